@@ -1,0 +1,1 @@
+"""Score and learn from Kafka topics, exactly once."""

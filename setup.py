@@ -1,0 +1,36 @@
+"""Compiles every module of streamnb/_kernels. The rest of the build is in pyproject.toml."""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, find_packages, setup
+
+# No fused multiply-add, so that a stored model continues bit for bit on another processor.
+FLAGS = ["-O3", "-g0", "-fno-trapping-math", "-fno-math-errno", "-ffp-contract=off"]
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": os.environ.get("STREAMNB_BOUNDS_CHECKS") == "1",
+    "wraparound": False,
+    "cdivision": True,
+    "initializedcheck": False,
+    "auto_pickle": False,
+}
+
+kernels = [
+    Extension(
+        f"streamnb._kernels.{source.stem}",
+        [source.as_posix()],
+        extra_compile_args=[] if sys.platform == "win32" else FLAGS,
+    )
+    for source in sorted(Path("streamnb/_kernels").glob("[!_]*.py"))
+]
+
+setup(
+    packages=[*find_packages(include=["streamnb", "streamnb.*"]), "streamnb.consumers"],
+    package_dir={"streamnb.consumers": "consumers"},
+    package_data={"": ["py.typed", "*.pxd"]},
+    ext_modules=cythonize(kernels, compiler_directives=DIRECTIVES, build_dir="build/cython"),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

@@ -1,0 +1,1 @@
+"""Bayesian classifiers that learn from a live stream, one event at a time."""

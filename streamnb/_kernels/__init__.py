@@ -1,0 +1,1 @@
+"""Compiled statistics and hot loops, in Cython's pure-Python mode."""
