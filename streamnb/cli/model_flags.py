@@ -1,0 +1,91 @@
+"""The flags that choose and set up a model, shared by `run` and `consume`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+import streamnb
+
+ModelName = Literal["adaptive", "naive", "semi", "aode"]
+CLASS_NAMES = {
+    "adaptive": "AdaptiveBayes",
+    "naive": "NaiveBayes",
+    "semi": "SemiNaiveBayes",
+    "aode": "AODE",
+}
+
+
+def columns_option(help: str) -> Any:
+    return Option(metavar="COLUMN", help=f"{help} May be repeated.")
+
+
+@dataclass(frozen=True)
+class ModelFlags:
+    model: Annotated[
+        ModelName | None,
+        Option(help="The classifier. By default adaptive for a file, naive for a topic."),
+    ] = None
+    half_life: Annotated[
+        float | None, Option(metavar="N", help="Old evidence halves every N learned events.")
+    ] = None
+    text: Annotated[list[str] | None, columns_option("Read this column as free text.")] = None
+    category: Annotated[list[str] | None, columns_option("Read this column as categories.")] = None
+    ignore: Annotated[list[str] | None, columns_option("Leave this column out.")] = None
+    parents: Annotated[
+        list[str] | None,
+        Option(metavar="CHILD=P1,P2", help="What a column depends on, for --model semi."),
+    ] = None
+    on_drift: Annotated[
+        Literal["alert", "forget", "reset"], Option(help="What to do when the model goes stale.")
+    ] = "alert"
+    load: Annotated[
+        Path | None, Option(metavar="MODEL", help="Start from a saved model, with its settings.")
+    ] = None
+
+    def build(self, default: ModelName) -> Any:
+        """The model that the flags describe."""
+        settings: dict[str, Any] = {
+            "half_life": self.half_life,
+            "kinds": self.kinds(),
+            "parents": self.declared_parents(),
+        }
+        settings = {name: value for name, value in settings.items() if value not in (None, {})}
+        if self.load is not None:
+            return self.loaded(self.load, settings)
+        name = self.model or ("semi" if self.parents else default)
+        if self.parents and name != "semi":
+            raise ValueError(f"--parents needs --model semi, not {name}")
+        return getattr(streamnb, CLASS_NAMES[name])(**settings)
+
+    def loaded(self, path: Path, settings: dict[str, Any]) -> Any:
+        model = getattr(streamnb, "load")(path)  # noqa: B009
+        found = type(model).__name__
+        if self.model is not None and CLASS_NAMES[self.model] != found:
+            raise ValueError(f"{path} holds {found}, not {self.model}: leave out --model")
+        for name, value in settings.items():
+            if (saved := getattr(model, name, None)) != value:
+                raise ValueError(
+                    f"{path} brings its own settings, and has {name}={saved}, not {value}: "
+                    "leave out that flag, or start without --load"
+                )
+        return model
+
+    def kinds(self) -> dict[str, str]:
+        kinds: dict[str, str] = {}
+        for kind in ("text", "category", "ignore"):
+            for column in getattr(self, kind) or ():
+                if kinds.setdefault(column, kind) != kind:
+                    raise ValueError(f"{column!r} is given to both --{kinds[column]} and --{kind}")
+        return kinds
+
+    def declared_parents(self) -> dict[str, list[str]]:
+        declared: dict[str, list[str]] = {}
+        for declaration in self.parents or ():
+            child, _, parents = declaration.partition("=")
+            names = [name.strip() for name in parents.split(",")]
+            if not child.strip() or not all(names):
+                raise ValueError(f"--parents takes CHILD=PARENT1,PARENT2, not {declaration!r}")
+            declared.setdefault(child.strip(), []).extend(names)
+        return declared
