@@ -1,1 +1,40 @@
 """Bayesian classifiers that learn from a live stream, one event at a time."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from streamnb.models.bernoulli import BernoulliNB as BernoulliNB
+    from streamnb.models.categorical import CategoricalNB as CategoricalNB
+    from streamnb.models.complement import ComplementNB as ComplementNB
+    from streamnb.models.explanation import Explanation as Explanation
+    from streamnb.models.gaussian import GaussianNB as GaussianNB
+    from streamnb.models.multinomial import MultinomialNB as MultinomialNB
+    from streamnb.models.naive import NaiveBayes as NaiveBayes
+    from streamnb.snapshot import load as load
+    from streamnb.snapshot import save as save
+
+# Names load on first use, so that the command line's help needn't wait for numpy and river.
+_MODULES = {
+    "BernoulliNB": "models.bernoulli",
+    "CategoricalNB": "models.categorical",
+    "ComplementNB": "models.complement",
+    "Explanation": "models.explanation",
+    "GaussianNB": "models.gaussian",
+    "MultinomialNB": "models.multinomial",
+    "NaiveBayes": "models.naive",
+    "load": "snapshot",
+    "save": "snapshot",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'streamnb' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"streamnb.{_MODULES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULES})

@@ -1,0 +1,5 @@
+from streamnb._kernels.c cimport *
+
+cdef double log_share(double count, double total, double smoothing, double size) noexcept
+cdef Index best_of(Doubles scores, Index classes, Index stride) noexcept
+cdef void softmax(Doubles scores, Index classes, Index stride) noexcept

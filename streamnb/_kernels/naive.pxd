@@ -1,0 +1,27 @@
+from streamnb._kernels.additive cimport Additive
+from streamnb._kernels.c cimport *
+from streamnb._kernels.core cimport Core
+from streamnb._kernels.counts cimport Counts, entry_budget
+from streamnb._kernels.event cimport CATEGORY, NUMBER, Event
+from streamnb._kernels.grid cimport Grid
+from streamnb._kernels.logs cimport log_share
+from streamnb._kernels.moments cimport WEIGHT, Moments, add_moment, add_sample, describe_moment
+from streamnb._kernels.normals cimport NORMAL_SIZE, add_log_densities, fit_normals, log_density
+from streamnb._kernels.reader cimport AS_NUMBER, Reader
+from streamnb._kernels.text cimport tokens_of
+
+cdef class NaiveCore(Additive):
+    cdef double alpha, var_prior
+    cdef Moments moments
+    cdef Grid normals, scratch
+    cdef list levels, words
+    cdef Index entries
+
+    cdef Doubles normals_of(self, Index field) noexcept
+    cdef void add_cell(self, Event event, Index cell, Doubles scores)
+    cdef void add_level_shares(self, Index field, Index slot, Doubles scores)
+    cdef void add_words(self, Index field, list tokens, Doubles scores)
+    cdef Counts table_of(self, list tables, Index field)
+    cdef void _count(self, Counts table, object name, Index klass, double weight)
+    cdef void _shed(self, Counts table)
+    cdef list _tables(self)

@@ -1,0 +1,41 @@
+cimport cython
+from streamnb._kernels.c cimport *
+from streamnb._kernels.event cimport Event
+from streamnb._kernels.grid cimport doubles, integers
+from streamnb._kernels.names cimport Names
+from streamnb._kernels.reader cimport Reader, is_missing, shown
+
+@cython.final
+cdef class Column:
+    cdef readonly object key, array
+    cdef readonly list values
+    cdef readonly Index rows
+    cdef Doubles floats
+    cdef Integers codes
+    cdef Index stride
+    cdef bint plain
+
+    cpdef object value(self, Index row)
+    cdef void put(self, Index row, Reader reader, Event event)
+    cdef Column coded(self)
+    cdef Column _coded_strings(self)
+    cdef tuple as_labels(self, Doubles weights)
+    cdef bint repeats(self, Index times) except -1
+    cdef void gather(self, Index start, Integers rows, Index count, Doubles out) noexcept
+
+cdef class Table:
+    cdef readonly Index rows
+
+    cdef void fill(self, Index row, Reader reader, Event event)
+
+@cython.final
+cdef class Columns(Table):
+    cdef readonly list columns
+
+@cython.final
+cdef class SparseRows(Table):
+    cdef readonly object keys
+    cdef readonly Index width
+    cdef Integers starts, indices
+    cdef Doubles numbers
+    cdef tuple _arrays

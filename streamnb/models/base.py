@@ -1,0 +1,187 @@
+"""The interface that all the classifiers share."""
+
+import abc
+import copy
+import math
+import numbers
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+from river import base
+
+from streamnb._kernels.core import Core
+from streamnb.models.explanation import Explanation, as_text
+
+CoreT = TypeVar("CoreT", bound=Core, covariant=True)
+
+# These are applied when reading, so models that differ in them still merge.
+_SMOOTHING = frozenset({"alpha", "prior_alpha", "var_prior"})
+_RANGES = dict.fromkeys(_SMOOTHING, (0.0, 1e20)) | {
+    "half_life": (1e-3, 1e20),
+    "true_threshold": (0.0, 1e100),
+}
+
+
+class BayesClassifier(base.Classifier, Generic[CoreT]):
+    """A river classifier that holds a compiled core.
+
+    A subclass stores its parameters under their own names, then calls `super().__init__()`.
+    """
+
+    mergeable: ClassVar[bool] = True
+    """Whether `merge` is exact. If not, it refuses."""
+    _additive: ClassVar[bool] = True
+    _core: CoreT
+
+    def __init__(self) -> None:
+        self._core = self._checked_core()
+
+    @abc.abstractmethod
+    def _new_core(self) -> CoreT:
+        """An empty core with this model's parameters."""
+
+    def learn_one(self, x: Mapping[Any, Any], y: Any, w: float = 1.0) -> None:
+        """Learn the whole event with weight `w`, or raise and change nothing."""
+        self._core.learn_one(x, y, w)
+
+    def predict_one(self, x: Mapping[Any, Any], **kwargs: Any) -> Any:
+        """The likeliest class, or None before any learning."""
+        return self._core.predict_one(x)
+
+    def predict_proba_one(self, x: Mapping[Any, Any], **kwargs: Any) -> dict[Any, float]:
+        """Each class's probability."""
+        return self._core.score_one(x, True)
+
+    def joint_log_likelihood(self, x: Mapping[Any, Any]) -> dict[Any, float]:
+        """By class, the score whose softmax is `predict_proba_one`."""
+        return self._core.score_one(x, False)
+
+    def learn_many(self, X: Any, y: Any, w: Any = None) -> None:
+        """Learn all rows of a frame, array or sparse matrix, or raise and change nothing."""
+        from streamnb.models.batches import as_column, as_table
+
+        table = as_table(X)
+        if w is None or isinstance(w, numbers.Real):
+            w = np.full(table.rows, 1.0 if w is None else w)
+        self._core.learn_table(table, as_column("y", y), w)
+
+    def predict_many(self, X: Any) -> Any:
+        """Each row's likeliest class: a series for a frame, and otherwise an array."""
+        from streamnb.models.batches import as_table, labels_like
+
+        return labels_like(X, *self._core.score_table(as_table(X), False))
+
+    def predict_proba_many(self, X: Any) -> Any:
+        """Each row's probabilities, with the columns in the order of `classes_`."""
+        return self._score_many(X, normalise=True)
+
+    def joint_log_likelihood_many(self, X: Any) -> Any:
+        """`joint_log_likelihood` of each row, with the columns in the order of `classes_`."""
+        return self._score_many(X, normalise=False)
+
+    def _score_many(self, X: Any, normalise: bool) -> Any:
+        from streamnb.models.batches import as_table, scores_like
+
+        return scores_like(X, *self._core.score_table(as_table(X), normalise))
+
+    @property
+    def classes_(self) -> list[Any]:
+        """The labels, in the order first seen."""
+        return self._core.classes.items.copy()
+
+    @property
+    def class_counts(self) -> Mapping[Any, float]:
+        """The weight learned for each label, after decay."""
+        return Counter(self._core.weights_by_class())
+
+    def p_class(self, c: Any) -> float:
+        """The smoothed prior of a class; 0 for one never seen."""
+        return math.exp(self._core.log_priors().get(c, -math.inf))
+
+    def summary(self) -> dict[Any, dict[Any, dict[str, Any]]]:
+        """The learned statistics as plain data, by class and then by feature."""
+        return self._core.summary()
+
+    def explain_one(self, x: Mapping[Any, Any]) -> dict[Any, Explanation]:
+        """By class, the parts that add up to `joint_log_likelihood`."""
+        priors, evidence, totals = self._core.explain_one(x)
+        telling = {key: scores for key, scores in evidence.items() if any(scores.values())}
+        explanations = {}
+        for label, total in totals.items():
+            features = {key: scores[label] for key, scores in telling.items()}
+            alone = priors[label] + sum(features.values())
+            interactions = 0.0 if self._additive or total == alone else total - alone
+            explanations[label] = Explanation(priors[label], features, interactions)
+        return explanations
+
+    def debug_one(self, x: Mapping[Any, Any], **kwargs: Any) -> str:
+        """`explain_one` as a readable table."""
+        return as_text(self.explain_one(x), self.predict_proba_one(x))
+
+    def merge(self, other: Self) -> None:
+        """Add what another model has learned, as if this one had learned both streams."""
+        name = type(self).__name__
+        if not self.mergeable:
+            raise TypeError(f"{name} can't be merged: its state depends on the order of events")
+        if type(other) is not type(self):
+            raise TypeError(f"can't merge a {type(other).__name__} into a {name}")
+        theirs = other._get_params()
+        for key, ours in self._get_params().items():
+            if key not in _SMOOTHING and (ours or None) != (theirs[key] or None):
+                raise ValueError(f"can't merge: {key} is {ours!r} here and {theirs[key]!r} there")
+        self._core.merge(copy.deepcopy(other)._core if other is self else other._core)
+
+    def forget(self, keep: float = 10.0) -> None:
+        """Shrink all evidence until it weighs `keep` events, which new events soon outweigh."""
+        _check_range("keep", keep, 1e-20, math.inf)
+        self._core.forget(keep)
+
+    def clone(
+        self, new_params: dict[str, Any] | None = None, include_attributes: bool = False
+    ) -> Self:
+        twin = super().clone(new_params)
+        if include_attributes:
+            state = self.__getstate__()
+            core = state.pop("_core")
+            twin.__setstate__(copy.deepcopy(state) | twin._get_params() | {"_core": core})
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_core": self._core.dump()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update({name: state[name] for name in state if name != "_core"})
+        self._restore(state["_core"])
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if "_core" in self.__dict__ and name in self._get_params():
+            # The core holds its own copy of the parameters.
+            self.__dict__.update(self.clone({name: value}, include_attributes=True).__dict__)
+        else:
+            super().__setattr__(name, value)
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        """Replace what was learned by a core's dump, or raise and change nothing."""
+        core = self._checked_core()
+        core.restore(state)
+        self._core = core
+
+    def _checked_core(self) -> CoreT:
+        for name, (low, high) in _RANGES.items():
+            value = self.__dict__.get(name, low)
+            if value is not None or name != "half_life":
+                _check_range(name, value, low, high)
+        return self._new_core()
+
+    @property
+    def _multiclass(self) -> bool:
+        return True
+
+
+def _check_range(name: str, value: Any, low: float, high: float) -> None:
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not low <= float(value) <= high:
+        raise ValueError(f"{name} must lie between {low:g} and {high:g}, but is {value!r}")
