@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
+from streamnb.cli.terminal import warn
+
 if TYPE_CHECKING:
     from streamnb.sources import Source
 
@@ -38,11 +40,32 @@ class FileFlags:
     no_header: Annotated[
         bool, Option("--no-header", help="The first row is data. Columns are named 1, 2, 3...")
     ] = False
+    skip_lines: Annotated[
+        int, Option(metavar="N", min=0, help="Skip N lines at the top. Titles are found unaided.")
+    ] = 0
 
-    def open(self, file: str, target: str | None, verbatim: Collection[str] = ()) -> "Source":
+    def open(
+        self,
+        file: str,
+        target: str | None,
+        verbatim: Collection[str] = (),
+        required: Collection[str] = (),
+        optional: Collection[str] = (),
+    ) -> "Source":
         from streamnb.sources import Layout, Source
 
+        delimiter = "\t" if self.delimiter in ("tab", "\\t") else self.delimiter
+        if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
+            raise ValueError(f"--delimiter takes one character, or the word tab, not {delimiter!r}")
         layout = Layout(
-            self.format, self.delimiter, self.decimal, self.encoding, not self.no_header
+            self.format, delimiter, self.decimal, self.encoding, not self.no_header, self.skip_lines
         )
-        return Source(file, layout, target=target, verbatim=verbatim)
+        return Source(
+            file,
+            layout,
+            target=target,
+            required=required,
+            optional=optional,
+            verbatim=verbatim,
+            note=lambda message: warn(f"note: {message}"),
+        )

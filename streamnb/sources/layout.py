@@ -1,7 +1,10 @@
-"""What the user says about a file, and what a reader says about a row it can't read."""
+"""What the user says about a file."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+
+# The rows in which a file must show its encoding, its decimal mark and its fields.
+SAMPLE_ROWS = 1000
+MAX_ROW_CHARACTERS = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -13,8 +16,4 @@ class Layout:
     decimal: str | None = None
     encoding: str = "utf-8"
     header: bool = True
-
-
-class BadRow(NamedTuple):
-    line: int
-    reason: str
+    skip_lines: int = 0

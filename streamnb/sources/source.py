@@ -1,35 +1,148 @@
-"""One open file."""
+"""One input, whatever its format."""
 
-import csv
-import gzip
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from itertools import chain
 from typing import Any, Self
 
-from streamnb.sources.layout import BadRow, Layout
+from streamnb.sources.arff import Arff
+from streamnb.sources.batch import BadRow, Batch
+from streamnb.sources.cells import CellReader
+from streamnb.sources.delimited import Delimited
+from streamnb.sources.header import read_header
+from streamnb.sources.json_records import read_lines, read_sequence, with_wanted_names
+from streamnb.sources.layout import Layout
+from streamnb.sources.lines import Lines
+from streamnb.sources.naming import Wanted, listed
+from streamnb.sources.spelling import number_in
+from streamnb.sources.stream import Stream
+
+EXTENSION = re.compile(r"\.(json|jsonl|ndjson|arff|parquet)(\.gz|\.bz2|\.xz)?$", re.IGNORECASE)
+FIRST_LINE = re.compile(r"(?:\s|%.*\n)*+(.*\n)?")
+JSON_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|\]|$))')
+JSON_SEQUENCE_START = re.compile(r"\s*(\[\s*(\{|\]|$)|\{ *\n\s|\{ *\n$)")
+MARKS = {"point": ".", "comma": ",", None: None}
+WIDE_COLUMNS = 128
 
 
 class Source:
-    """A comma-separated file, read as records. `target` is the label column's own spelling."""
+    """A file or standard input ("-"), read once from start to end in constant memory.
+
+    `target` and the `required` columns must be there, and `optional` ones may be; all are matched
+    in any case, and take the spelling given. `verbatim` columns are never read as numbers. `note`
+    is told whatever is skipped or assumed.
+
+    Attributes:
+        unit: What a row's place counts: "line", or "record" where rows are not lines.
+        categories: Columns of numerals that the file itself declares to be categories.
+    """
 
     def __init__(
-        self, file: str, layout: Layout, target: str | None = None, verbatim: Collection[str] = ()
+        self,
+        file: str,
+        layout: Layout,
+        *,
+        target: str | None = None,
+        required: Collection[str] = (),
+        optional: Collection[str] = (),
+        verbatim: Collection[str] = (),
+        note: Callable[[str], None] = lambda message: None,
     ) -> None:
-        opener: Any = gzip.open if file.endswith(".gz") else open
-        self._stream = opener(file, "rt", encoding=layout.encoding, newline="")
-        self._rows = csv.reader(self._stream, delimiter=layout.delimiter or ",")
-        self.columns = next(self._rows)
+        if target is not None and target not in optional:
+            required = [target, *required]
         self.target = target
+        self.unit = "line"
+        self.categories: list[str] = []
+        self.stream = Stream(file)
+        try:
+            self._read = self._open(layout, Wanted(target, required, optional, verbatim, note))
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._stream.close()
+        self.close()
+
+    def close(self) -> None:
+        self.stream.close()
+
+    def tables(self) -> Iterator[Batch]:
+        """The rows as they arrive, in the form that is quickest to score."""
+        return self._read(False)
+
+    def batches(self) -> Iterator[list[dict[str, Any] | BadRow]]:
+        """The rows as they arrive, each as a record or as the reason it is bad."""
+        return (batch.in_order() for batch in self._read(True))
 
     def records(self) -> Iterator[dict[str, Any] | BadRow]:
-        """Each row in order, as a record without its missing values or as the reason it is bad."""
-        for cells in self._rows:
-            if len(cells) == len(self.columns):
-                yield {name: cell for name, cell in zip(self.columns, cells, strict=True) if cell}
-            else:
-                yield BadRow(self._rows.line_num, f"{len(cells)} cells, not {len(self.columns)}")
+        return chain.from_iterable(self.batches())
+
+    def _open(self, layout: Layout, wanted: Wanted) -> Callable[[bool], Iterator[Batch]]:
+        format = layout.format
+        if format is None and self.stream.starts_with(b"PAR1\x15"):
+            format = "parquet"
+        elif format is None and (extension := EXTENSION.search(self.stream.name)):
+            format = "json" if "json" in extension[1].lower() else extension[1].lower()
+        if format == "parquet":
+            from streamnb.sources.parquet import read_parquet
+
+            self.unit = "record"
+            return lambda exact: read_parquet(self.stream, wanted, exact)
+
+        head, pieces = peeked(self.stream.text(layout.encoding))
+        format = format or format_of(head)
+        if format == "json" and JSON_SEQUENCE_START.match(head):
+            self.unit = "record"
+            return lambda exact: with_wanted_names(read_sequence(pieces), wanted)
+        lines = Lines(pieces)
+        while lines.number < layout.skip_lines and lines.peek() is not None:
+            lines.skip()
+        if format == "json":
+            return lambda exact: with_wanted_names(read_lines(lines), wanted)
+        if format == "arff":
+            arff = Arff(lines, wanted)
+            return self._cells(arff, ".", self._with_categories(arff, wanted))
+        rows = Delimited(lines, *read_header(lines, layout, wanted))
+        return self._cells(rows, MARKS[layout.decimal], wanted)
+
+    def _cells(
+        self, rows: Delimited, mark: str | None, wanted: Wanted
+    ) -> Callable[[bool], Iterator[Batch]]:
+        # Each column has a cost for each batch, so wide files are read in larger pieces.
+        self.stream.piece_size *= min(8, 1 + rows.width // WIDE_COLUMNS)
+        return CellReader(rows, mark, wanted).batches
+
+    def _with_categories(self, arff: Arff, wanted: Wanted) -> Wanted:
+        nominal = {arff.names[at]: levels for at, levels in arff.levels.items() if at in arff.names}
+        self.categories = [
+            name
+            for name, levels in nominal.items()
+            if name != wanted.target and any(number_in(level, ".") is not None for level in levels)
+        ]
+        if self.categories:
+            wanted.note(f"declared as categories, as if by --category: {listed(self.categories)}")
+        return replace(wanted, verbatim={*wanted.verbatim, *nominal})
+
+
+def peeked(pieces: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """Enough of the text to tell its format, and all of the text."""
+    head = ""
+    for piece in pieces:
+        head += piece
+        start = FIRST_LINE.match(head)
+        if (start and start[1]) or len(head) > 1 << 16:
+            break
+    if not head.strip():
+        raise ValueError("the input is empty")
+    return head, chain([head], pieces)
+
+
+def format_of(head: str) -> str:
+    start = FIRST_LINE.match(head)
+    if start and (start[1] or "").lower().startswith("@relation"):
+        return "arff"
+    return "json" if JSON_START.match(head) else "csv"

@@ -1,0 +1,176 @@
+"""Sorts columns of text cells into numbers and distinct words, without holding the GIL."""
+
+from typing import Any, TypeAlias
+
+import cython
+import numpy as np
+
+if not cython.compiled:
+    from streamnb._kernels.c import NAN, Index, Pointer, memcmp
+
+    Bytes: TypeAlias = Pointer[int]
+    Unsigned: TypeAlias = int
+    Wide: TypeAlias = float
+    POWERS = [0.0] * 28
+
+# The powers of ten that a long double holds exactly; a double holds them up to 22.
+POWERS[0] = 1
+for _power in range(1, 28):
+    POWERS[_power] = POWERS[_power - 1] * 10
+IS_WIDE = np.finfo(np.longdouble).nmant in (63, 112)
+# Differs from process to process, so that no file can be made to collide.
+SEED = abs(hash("cells"))
+MULTIPLIER = 0x9E3779B97F4A7C15
+
+
+class Cells:
+    """The cells `data[offsets[i]:offsets[i + 1]]`; scanning flags in `filled` those not blank.
+
+    A word is any cell that isn't blank or a plain number with the decimal mark `mark`. With a
+    mark of 0, numbers are words too.
+
+    Attributes:
+        numbers: Each cell's number, or NaN.
+        codes: Each cell's index in `words()`, or -1.
+    """
+
+    def __init__(self, data: Any, offsets: Any, mark: Index, filled: Any) -> None:
+        self.size = len(filled)
+        if len(offsets) != self.size + 1 or offsets[0] < 0 or offsets[self.size] > len(data):
+            raise ValueError("the offsets don't fit the cells")
+        self.data, self.offsets, self.mark, self.filled = data, offsets, mark, filled
+        self.numbers: Any = np.empty(self.size)
+        self.codes: Any = np.empty(self.size, np.int32)
+        self.number_of, self.code_of = self.numbers, self.codes
+        self.spans: Any = np.empty((self.size, 2), np.int32)
+        self.slots: Any = np.zeros(2 << int(self.size).bit_length(), np.int32)
+        self.distinct = 0
+
+    def words(self) -> list[str]:
+        data: Any = self.data
+        text = memoryview(data)
+        return [
+            str(text[self.spans[at, 0] : self.spans[at, 1]], "utf-8") for at in range(self.distinct)
+        ]
+
+    def scan(self) -> None:
+        text: Bytes = cython.cast(Bytes, cython.address(self.data[0]))
+        row: Index
+        for row in range(self.size):
+            start: Index = self.offsets[row]
+            end: Index = self.offsets[row + 1]
+            while start < end and text[start] == ord(" "):
+                start += 1
+            while start < end and text[end - 1] == ord(" "):
+                end -= 1
+            number: float = NAN
+            code: Index = -1
+            if start < end:
+                self.filled[row] = 1
+                if self.mark:
+                    number = number_in(text + start, end - start, self.mark)
+                if number != number:
+                    code = self.code(text, start, end)
+            self.number_of[row] = number
+            self.code_of[row] = code
+
+    def code(self, text: Bytes, start: Index, end: Index) -> Index:
+        """The word's index, from an open-addressed table that is never more than half full."""
+        state: Unsigned = SEED
+        at: Index
+        for at in range(start, end):
+            state = (state ^ text[at]) * MULTIPLIER
+        mask: Index = self.slots.shape[0] - 1
+        slot: Index = (state >> 32) & mask
+        while self.slots[slot]:
+            known: Index = self.slots[slot] - 1
+            at = self.spans[known, 0]
+            if self.spans[known, 1] - at == end - start and not memcmp(
+                text + at, text + start, end - start
+            ):
+                return known
+            slot = (slot + 1) & mask
+        self.spans[self.distinct, 0] = start
+        self.spans[self.distinct, 1] = end
+        self.distinct += 1
+        self.slots[slot] = self.distinct
+        return self.distinct - 1
+
+
+def scan_all(columns: list[Any]) -> None:
+    """Scan each column, giving up the GIL just once: to get it back is to wait for the scorer."""
+    if set(map(type, columns)) - {Cells}:
+        raise TypeError("only Cells can be scanned")
+    addresses: Any = np.array(list(map(id, columns)), np.uintp)
+    at: Index
+    with cython.nogil:
+        for at in range(addresses.shape[0]):
+            cython.cast(Cells, cython.cast(cython.p_void, addresses[at])).scan()
+
+
+def number_in(text: Bytes, size: Index, mark: Index) -> float:
+    """The number spelled in JSON's grammar, or NaN if it isn't one or is hard to round."""
+    negative: Index = text[0] == ord("-")
+    at: Index = negative
+    mantissa: Unsigned = 0
+    while at < size and ord("0") <= text[at] <= ord("9"):
+        mantissa = mantissa * 10 + (text[at] - ord("0"))
+        at += 1
+    digits: Index = at - negative
+    if digits == 0 or (digits > 1 and text[negative] == ord("0")):
+        return NAN
+    exponent: Index = 0
+    if at < size and text[at] == mark:
+        at += 1
+        first: Index = at
+        if digits == 1 and mantissa == 0:
+            while at < size and text[at] == ord("0"):
+                at += 1
+            digits = first - at
+        while at < size and ord("0") <= text[at] <= ord("9"):
+            mantissa = mantissa * 10 + (text[at] - ord("0"))
+            at += 1
+        if at == first:
+            return NAN
+        exponent = first - at
+        digits += at - first
+    if digits > 19:
+        return NAN
+    if at < size:
+        written: Index = exponent_in(text + at, size - at)
+        if written > 999:
+            return NAN
+        exponent += written
+    return scaled(mantissa, exponent) * (1 - 2 * negative)
+
+
+def exponent_in(text: Bytes, size: Index) -> Index:
+    """The value of a suffix such as "e-05", or 1000 if it is anything else."""
+    if size < 2 or text[0] | 32 != ord("e"):
+        return 1000
+    first: Index = 2 if text[1] == ord("-") or text[1] == ord("+") else 1
+    if not 1 <= size - first <= 3:
+        return 1000
+    value: Index = 0
+    at: Index
+    for at in range(first, size):
+        if not ord("0") <= text[at] <= ord("9"):
+            return 1000
+        value = value * 10 + (text[at] - ord("0"))
+    return -value if text[1] == ord("-") else value
+
+
+def scaled(mantissa: Unsigned, exponent: Index) -> float:
+    """mantissa * 10 ** exponent, rounded as float() would, or NaN where that isn't certain."""
+    size: Index = -exponent if exponent < 0 else exponent
+    if mantissa >> 53 == 0 and size <= 22:
+        power: float = POWERS[size]
+        return mantissa / power if exponent < 0 else mantissa * power
+    if not IS_WIDE or size > 27:
+        return NAN
+    wide: Wide = mantissa / POWERS[size] if exponent < 0 else mantissa * POWERS[size]
+    rounded: float = wide
+    # Rounding twice goes wrong only when the first lands halfway between two doubles.
+    mirrored: Wide = wide + (wide - rounded)
+    neighbour: float = mirrored
+    return NAN if wide != rounded and neighbour == mirrored else rounded

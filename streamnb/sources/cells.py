@@ -1,0 +1,122 @@
+"""Turns columns of text cells into values."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamnb._kernels.cells import Cells, scan_all
+from streamnb.sources.batch import BadRow, Batch, Coded, Column
+from streamnb.sources.conventions import Conventions
+from streamnb.sources.delimited import Block, Delimited
+from streamnb.sources.naming import Wanted, folded
+from streamnb.sources.spelling import NO_NUMBER, number_in
+
+NUMBER_STARTS = frozenset("0123456789+-\u2212.,")
+LONGEST_MARKER = max(map(len, NO_NUMBER))
+
+
+class CellReader:
+    """Reads a delimited file's rows as batches of columns."""
+
+    def __init__(self, rows: Delimited, mark: str | None, wanted: Wanted) -> None:
+        self._rows = rows
+        self._wanted = wanted
+        self._names = list(rows.names.values())
+        self._target = self._names.index(wanted.target) if wanted.target in self._names else None
+        self._verbatim = {at for at, name in enumerate(self._names) if name in wanted.verbatim}
+        free = set(range(len(self._names))) - self._verbatim - {self._target}
+        self._conventions = Conventions(rows.delimiter, mark, sorted(free), self._target)
+        self._noted: set[int] = set()
+
+    def batches(self, exact: bool) -> Iterator[Batch]:
+        """With `exact`, whole numbers stay integers, at some cost in speed."""
+        for block in self._conventions.settled(self._rows.blocks()):
+            yield self._batch(block, exact)
+
+    def _batch(self, block: Block, exact: bool) -> Batch:
+        mark = ord(self._conventions.mark or ".")
+        filled = np.zeros(len(block.lines), np.uint8)
+        scanned = []
+        for at, (data, offsets) in enumerate(block.columns):
+            as_words = exact or at == self._target or at in self._verbatim
+            scanned.append(Cells(data, offsets, 0 if as_words else mark, filled))
+        scan_all(scanned)
+        parts = [(cells.numbers, cells.codes, cells.words()) for cells in scanned]
+        bad = block.bad
+        for row in self._repeats_of_header(parts):
+            bad.append(BadRow(block.lines[row], "it repeats the header"))
+            filled[row] = 0
+        lines = block.lines
+        if not filled.all():
+            kept = np.flatnonzero(filled)
+            lines = np.asarray(lines)[kept].tolist()
+            parts = [(numbers[kept], codes[kept], words) for numbers, codes, words in parts]
+        columns = {self._names[at]: self._column(at, *part, exact) for at, part in enumerate(parts)}
+        return Batch(lines, bad, columns)
+
+    def _repeats_of_header(self, parts: list[tuple[Any, Any, list[str]]]) -> list[int]:
+        """The rows where files were joined end to end."""
+        repeats: Any = True
+        for name, (_, codes, words) in sorted(
+            zip(self._names, parts, strict=True), key=lambda column: len(column[1][2])
+        ):
+            spelling = folded(name)
+            matches = [code for code, word in enumerate(words) if folded(word) == spelling]
+            if not matches:
+                return []
+            repeats &= np.isin(codes, matches)
+        return np.flatnonzero(repeats).tolist() if len(parts) > 1 else []
+
+    def _column(
+        self,
+        at: int,
+        numbers: NDArray[np.float64],
+        codes: NDArray[np.int32],
+        words: list[str],
+        exact: bool,
+    ) -> Column:
+        if not words:
+            return numbers
+        values = [self._value(at, word.strip()) for word in words]
+        if exact or at == self._target or at in self._verbatim:
+            return Coded(codes, values)
+        if not any(isinstance(value, str) for value in values):
+            return np.where(codes < 0, numbers, np.array(values, np.float64)[codes])
+        plain = np.flatnonzero(numbers == numbers)
+        if len(plain):
+            self._note_mixed(at, codes, values)
+            codes[plain] = np.arange(len(values), len(values) + len(plain))
+            values += numbers[plain].tolist()
+        return Coded(codes, values)
+
+    def _value(self, at: int, word: str) -> Any:
+        if not word or word == "?":
+            return None
+        if at in self._verbatim:
+            return word
+        if word[0] in NUMBER_STARTS:
+            if at == self._target:
+                return word
+            for mark in self._marks():
+                if (number := number_in(word, mark)) is not None:
+                    return number
+        elif len(word) <= LONGEST_MARKER and word.lower() in NO_NUMBER:
+            return word if self._conventions.has_words.get(at) else None
+        return word
+
+    def _marks(self) -> str:
+        """The decimal marks to try. What JSON's grammar takes for a number is always one."""
+        if self._conventions.mark is None:
+            return ",." if self._rows.delimiter == ";" else ".,"
+        return ",." if self._conventions.mark == "," else "."
+
+    def _note_mixed(self, at: int, codes: NDArray[np.int32], values: list[Any]) -> None:
+        used = [values[code] for code in dict.fromkeys(codes[codes >= 0].tolist())]
+        word = next((value for value in used if isinstance(value, str)), None)
+        if word is not None and at not in self._noted and len(word) < 40:
+            self._noted.add(at)
+            self._wanted.note(
+                f"column {self._names[at]!r} has numbers, and also {word!r}, which is a category"
+            )

@@ -1,0 +1,97 @@
+"""Settles, from a file's first rows, what its ambiguous cells mean.
+
+The first evidence decides, and a row waits only while one of its own cells is in doubt. So the
+outcome doesn't depend on how the rows were batched, and a live stream is rarely held up.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from streamnb.sources.delimited import Block
+from streamnb.sources.layout import SAMPLE_ROWS
+from streamnb.sources.spelling import NO_NUMBER, number_in
+
+
+class Conventions:
+    """`mark` is the decimal mark; `has_words` says if a column's first value is a word."""
+
+    def __init__(self, delimiter: str, mark: str | None, free: list[int], target: int | None):
+        """`free` are the columns whose cells may be numbers."""
+        self.mark = mark
+        self.has_words: dict[int, bool] = {}
+        self._delimiter = delimiter
+        self._target = target
+        self._watched = free if target is None else [*free, target]
+        self._rows = 0
+        self._awaiting_a_value: set[int] = set()
+        self._ambiguous: dict[int, tuple[int, str]] = {}
+        self._has_integers: set[int] = set()
+
+    def settled(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        """The same blocks, each as soon as all its cells have one meaning."""
+        held: list[Block] = []
+        for block in blocks:
+            held.append(block)
+            self._study(block)
+            if not self._awaiting_a_value and (self.mark or not self._ambiguous):
+                yield from held
+                held.clear()
+        self._conclude()
+        yield from held
+
+    def _study(self, block: Block) -> None:
+        for row, line in enumerate(block.lines):
+            columns = self._watched
+            if self.mark:
+                columns = [at for at in columns if at not in self.has_words]
+            if self._rows >= SAMPLE_ROWS or not columns:
+                return
+            votes: Counter[str] = Counter()
+            for at in columns:
+                data, offsets = block.columns[at]
+                if word := bytes(data[offsets[row] : offsets[row + 1]]).decode().strip():
+                    votes.update(self._study_cell(at, word, line))
+            if not self.mark and votes["."] != votes[","]:
+                self.mark = votes.most_common(1)[0][0]
+            self._rows += 1
+            if self._rows == SAMPLE_ROWS:
+                self._conclude()
+
+    def _study_cell(self, at: int, word: str, line: int) -> str:
+        """Note what a cell shows, and return the decimal mark it speaks for, if any."""
+        if word == "?":
+            return ""
+        if word.lower() in NO_NUMBER:
+            if at not in self.has_words:
+                self._awaiting_a_value.add(at)
+            return ""
+        by_point, by_comma = number_in(word, "."), number_in(word, ",")
+        self.has_words.setdefault(at, by_point is None and by_comma is None)
+        self._awaiting_a_value.discard(at)
+        if at == self._target:
+            return ""
+        if by_point == by_comma:
+            if by_point is not None:
+                self._has_integers.add(at)
+            return ""
+        if by_comma is None or (self._delimiter != ";" and "," not in word):
+            return "."
+        self._ambiguous.setdefault(at, (line, word))
+        return "," if by_point is None else ""
+
+    def _conclude(self) -> None:
+        """Decide what the first rows left open."""
+        self._awaiting_a_value.clear()
+        if self.mark or not self._ambiguous:
+            return
+        if self._delimiter == ",":
+            self.mark = "."
+            return
+        # Where a column has 999 beside 1.234, the two readings give different models.
+        for at, (line, word) in self._ambiguous.items():
+            if at in self._has_integers:
+                raise ValueError(
+                    f"line {line}: {word!r} may have thousands or decimals: "
+                    "pass --decimal point or --decimal comma"
+                )
+        self.mark = "," if "," in min(self._ambiguous.values())[1] else "."

@@ -1,0 +1,172 @@
+"""Splits lines into columns of cells: with Arrow where each line is a plain row, else with csv."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streamnb.sources.batch import BadRow
+from streamnb.sources.header import is_open, split
+from streamnb.sources.layout import MAX_ROW_CHARACTERS
+from streamnb.sources.lines import WRONG_ENCODING, Lines, check_encoding
+
+# Below this many characters, setting Arrow up costs more than it saves.
+ARROW_CHUNK = 1 << 15
+
+
+class Block(NamedTuple):
+    """Some rows. A column is its cells' UTF-8 bytes end to end, and the offsets between them."""
+
+    lines: Sequence[int]
+    columns: list[tuple[Any, Any]]
+    bad: list[BadRow]
+
+
+class RowError(Exception):
+    """The row that was just taken can't be read."""
+
+
+class Delimited:
+    """The rows below a header that has `width` cells, of which those in `names` are wanted."""
+
+    def __init__(self, lines: Lines, delimiter: str, width: int, names: dict[int, str]) -> None:
+        self.lines = lines
+        self.delimiter = delimiter
+        self.width = width
+        self.names = names
+        self._needed = max(names, default=-1) + 1
+        self._quotes_are_stray_until = 0
+
+    def blocks(self) -> Iterator[Block]:
+        while chunk := self.lines.chunk():
+            if len(chunk) >= ARROW_CHUNK and self.is_plain(chunk) and (block := self._whole(chunk)):
+                yield block
+            else:
+                self.lines.hold(chunk)
+                yield self._row_by_row()
+
+    def is_plain(self, chunk: str) -> bool:
+        """Whether Arrow, if it finds one row on each line, finds the same cells as `take_row`."""
+        if self.delimiter == " " or not self.delimiter.isascii() or chunk[0] == "\ufeff":
+            return False
+        if '"' not in chunk:
+            return True
+        if ' "' in chunk and re.search(f'[\n{re.escape(self.delimiter)}] +"', "\n" + chunk):
+            return False
+        return not is_open(split(chunk[chunk.rfind("\n", 0, -1) + 1 : -1], self.delimiter))
+
+    def _whole(self, chunk: str) -> Block | None:
+        import pyarrow as pa
+        from pyarrow import csv as arrow
+
+        wanted = [str(at) for at in self.names]
+        try:
+            data = chunk.encode()
+            table = arrow.read_csv(
+                pa.BufferReader(data),
+                arrow.ReadOptions(
+                    column_names=[str(at) for at in range(self.width)],
+                    block_size=len(data) + 1,
+                    use_threads=False,
+                ),
+                arrow.ParseOptions(delimiter=self.delimiter),
+                arrow.ConvertOptions(
+                    column_types=dict.fromkeys(wanted, pa.binary()), include_columns=wanted
+                ),
+            )
+        except (pa.ArrowInvalid, UnicodeEncodeError):
+            return None
+        size = table.num_rows
+        if size != np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")):
+            return None
+        buffers = [column.chunk(0).buffers() for column in table.columns]
+        columns = [
+            (np.frombuffer(cells, np.uint8), np.frombuffer(offsets, np.int32, size + 1))
+            for _, offsets, cells in buffers
+        ]
+        self.lines.number += size
+        return Block(range(self.lines.number - size + 1, self.lines.number + 1), columns, [])
+
+    def _row_by_row(self) -> Block:
+        numbers, rows, bad = [], [], []
+        last = self.lines.number + self.lines.at_hand
+        while (number := self.lines.number + 1) <= last:
+            line = self.lines.peek() or ""
+            self.lines.skip()
+            try:
+                if cells := self.take_row(line):
+                    if not check_encoding("".join(cells), number):
+                        raise RowError(WRONG_ENCODING.removeprefix("is "))
+                    rows.append(cells)
+                    numbers.append(number)
+            except RowError as error:
+                bad.append(BadRow(number, str(error)))
+        columns = []
+        for at in self.names:
+            encoded = [row[at].encode() for row in rows]
+            offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int32)
+            columns.append((b"".join(encoded), offsets))
+        return Block(numbers, columns, bad)
+
+    def take_row(self, line: str) -> list[str] | None:
+        """The cells of the row that starts with `line`, or None for an empty row."""
+        cells = split(line, self.delimiter)
+        if self.delimiter == "\t" and self._has_stray_quote(line, cells):
+            return line.split("\t")
+        if is_open(cells):
+            if whole := self._take_continuation(line):
+                return whole
+            if self.delimiter == "\t" and self._fits(line.split("\t")):
+                return line.split("\t")
+            raise RowError("a quote is never closed")
+        if self._fits(cells):
+            return cells
+        if any(map(str.strip, cells)):
+            raise self.wrong_width(cells)
+        return None
+
+    def wrong_width(self, cells: list[str]) -> RowError:
+        plural = "" if len(cells) == 1 else "s"
+        return RowError(f"{len(cells)} cell{plural} where {self.width} are expected")
+
+    def _fits(self, cells: list[str]) -> bool:
+        return len(cells) >= self._needed and not any(map(str.strip, cells[self.width :]))
+
+    def _has_stray_quote(self, line: str, cells: list[str]) -> bool:
+        """Most programs write tab-separated text with no quoting, so a quote may be just text."""
+        if '"' not in line or not self._fits(line.split("\t")):
+            return False
+        if not is_open(cells):
+            return not self._fits(cells)
+        following = self.lines.peek()
+        return following is None or self._fits(following.split("\t"))
+
+    def _take_continuation(self, first: str) -> list[str] | None:
+        """The row whose quoted cell goes on past its first line, if it closes as it should."""
+        if self.lines.number < self._quotes_are_stray_until:
+            return None
+
+        def row_lines() -> Iterator[str]:
+            line: str | None = first
+            ahead = size = 0
+            while line is not None and (size := size + len(line) + 1) <= MAX_ROW_CHARACTERS:
+                yield line + "\n"
+                line = self.lines.peek(ahead)
+                ahead += 1
+
+        reader = csv.reader(
+            row_lines(), delimiter=self.delimiter, skipinitialspace=True, strict=True
+        )
+        try:
+            cells = next(reader)
+        except csv.Error:
+            cells = []
+        if cells and self._fits(cells):
+            self.lines.skip(reader.line_num - 1)
+            return cells
+        # Searching these lines again from each open quote among them would take quadratic time.
+        self._quotes_are_stray_until = self.lines.number + reader.line_num - 1
+        return None

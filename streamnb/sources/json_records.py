@@ -1,0 +1,165 @@
+"""JSON Lines, and JSON objects in an array or one after another."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from streamnb.sources.batch import BadRow, Batch
+from streamnb.sources.layout import MAX_ROW_CHARACTERS, SAMPLE_ROWS
+from streamnb.sources.lines import WRONG_ENCODING, Lines, is_undecoded
+from streamnb.sources.naming import Wanted, listed
+
+OBJECT = msgspec.json.Decoder(dict[str, Any])
+OBJECTS = msgspec.json.Decoder(list[dict[str, Any]])
+# Python writes NaN for a missing number, which only its own decoder reads.
+LENIENT = json.JSONDecoder()
+BETWEEN_OBJECTS = re.compile(r"[\s,]*")
+NOT_AN_OBJECT = "not a JSON object"
+
+
+def read_lines(lines: Lines) -> Iterator[Batch]:
+    while chunk := lines.chunk():
+        texts = chunk.split("\n")[:-1]
+        numbers = range(lines.number + 1, lines.number + len(texts) + 1)
+        lines.number += len(texts)
+        try:
+            batch = Batch(numbers, records=list(map(OBJECT.decode, texts)))
+        except (ValueError, RecursionError):
+            pairs = zip(numbers, texts, strict=True)
+            batch = sorted_out({line: decoded(text, line) for line, text in pairs if text.strip()})
+        yield batch
+
+
+def decoded(text: str, line: int) -> dict[str, Any] | str:
+    """A line's record, or what is wrong with it."""
+    if is_undecoded(text):
+        if line == 1:
+            raise ValueError(f"line 1 {WRONG_ENCODING}")
+        return WRONG_ENCODING.removeprefix("is ")
+    try:
+        return checked(LENIENT.decode(text))
+    except json.JSONDecodeError as error:
+        return f"not JSON: {error.msg.removesuffix(' at')} at character {error.colno}"
+    except (ValueError, RecursionError):
+        return "nested too deeply, or has a number that is too long"
+
+
+def checked(value: Any) -> dict[str, Any] | str:
+    if not isinstance(value, dict):
+        return NOT_AN_OBJECT
+    try:
+        msgspec.json.encode(value)
+    except UnicodeError:
+        return WRONG_ENCODING.removeprefix("is ")
+    return value
+
+
+def sorted_out(rows: dict[int, dict[str, Any] | str]) -> Batch:
+    good = {line: row for line, row in rows.items() if isinstance(row, dict)}
+    bad = [BadRow(line, row) for line, row in rows.items() if isinstance(row, str)]
+    return Batch(list(good), bad, records=list(good.values()))
+
+
+def read_sequence(pieces: Iterator[str]) -> Iterator[Batch]:
+    """Objects that may span lines. Nothing after a syntax error can be trusted, so one is fatal."""
+    text, count, depth = "", 0, 0
+    for piece in pieces:
+        text += piece
+        rows: dict[int, dict[str, Any] | str] = {}
+        at, may_be_regular = 0, True
+        while (at := skipped(text, at)) < len(text):
+            if text[at] == ("]" if depth else "["):
+                at, depth = at + 1, 1 - depth
+                continue
+            if may_be_regular:
+                may_be_regular = False
+                end = text.rfind("}") + 1
+                if records := regular(text[at:end]):
+                    yield Batch(range(count + 1, count + len(records) + 1), records=records)
+                    at, count = end, count + len(records)
+                    continue
+            if not (found := next_value(text, at, count + 1)):
+                break
+            count += 1
+            rows[count], at = found
+        text = text[at:]
+        if rows:
+            yield sorted_out(rows)
+    if text or depth:
+        raise ValueError(f"the JSON is malformed or cut short after record {count}")
+
+
+def skipped(text: str, at: int) -> int:
+    gap = BETWEEN_OBJECTS.match(text, at)
+    return gap.end() if gap else at
+
+
+def regular(text: str) -> list[dict[str, Any]] | None:
+    try:
+        return OBJECTS.decode(f"[{text}]")
+    except (ValueError, RecursionError):
+        return None
+
+
+def next_value(text: str, at: int, number: int) -> tuple[dict[str, Any] | str, int] | None:
+    """The record that starts at `at` and where it ends, or None if the rest is yet to come."""
+    try:
+        value, end = LENIENT.raw_decode(text, at)
+        is_cut_number = (
+            isinstance(value, int | float) and len(text) - end < 3 and "]" not in text[end:]
+        )
+        return None if is_cut_number else (checked(value), end)
+    except json.JSONDecodeError as error:
+        if len(text) - error.pos > len("-Infinity") and "Unterminated" not in error.msg:
+            raise ValueError(f"record {number} is not JSON: {error.msg}") from error
+    except (ValueError, RecursionError) as error:
+        raise ValueError(
+            f"record {number} is nested too deeply or has too long a number"
+        ) from error
+    if len(text) - at > MAX_ROW_CHARACTERS:
+        raise ValueError(f"record {number} is over {MAX_ROW_CHARACTERS:,} characters long")
+    return None
+
+
+def with_wanted_names(batches: Iterator[Batch], wanted: Wanted) -> Iterator[Batch]:
+    """Respell fields as they were asked for, and object to those that never come."""
+    seen: dict[str, None] = {}
+    renamed: dict[str, str] = {}
+    absent = set(wanted.required)
+    count = 0
+    for batch in batches:
+        for at, record in enumerate(batch.records):
+            is_searching = count + at < SAMPLE_ROWS or wanted.target in absent
+            if not is_searching and not renamed:
+                break
+            if is_searching and (new := [name for name in paths(record) if name not in seen]):
+                seen.update(dict.fromkeys(new[: max(0, SAMPLE_ROWS * 10 - len(seen))]))
+                respelled = wanted.respellings(new).items()
+                renamed.update({a: b for a, b in respelled if a in record and b not in seen})
+                absent.difference_update(new, renamed.values())
+            if not renamed.keys().isdisjoint(record):
+                batch.records[at] = {renamed.get(key, key): value for key, value in record.items()}
+        if count < SAMPLE_ROWS <= count + len(batch.records):
+            for name in sorted(absent):
+                wanted.note(f"no field {name!r} in the first {SAMPLE_ROWS} records: {listed(seen)}")
+        count += len(batch.records)
+        yield batch
+    for name in sorted(absent):
+        if count and (count < SAMPLE_ROWS or name == wanted.target):
+            raise ValueError(f"no field {name!r}: the fields are {listed(seen)}")
+
+
+def paths(record: dict[str, Any]) -> list[str]:
+    """The record's field names, with nested ones joined by dots."""
+    found, pending = [], [("", record)]
+    while pending:
+        prefix, fields = pending.pop()
+        for key, value in fields.items():
+            if isinstance(value, dict) and len(prefix) < 1000:
+                pending.append((f"{prefix}{key}.", value))
+            else:
+                found.append(prefix + key)
+    return found

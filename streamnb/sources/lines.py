@@ -1,0 +1,77 @@
+"""Text as numbered lines, taken one at a time or by the chunk."""
+
+import re
+from collections.abc import Iterator
+
+from streamnb.sources.layout import MAX_ROW_CHARACTERS, SAMPLE_ROWS
+
+UNDECODED = re.compile("[\ud800-\udfff]")
+WRONG_ENCODING = "is not valid text: name the file's encoding with --encoding (cp1252, utf-16...)"
+
+
+class Lines:
+    """`number` counts the lines taken so far. No call waits for more input than it needs."""
+
+    def __init__(self, pieces: Iterator[str]) -> None:
+        self.number = 0
+        self._pieces = pieces
+        self._unfinished = ""
+        self._ahead: list[str] = []
+        self._next = 0
+
+    @property
+    def at_hand(self) -> int:
+        """How many lines can be taken without reading."""
+        return len(self._ahead) - self._next
+
+    def peek(self, ahead: int = 0) -> str | None:
+        """A line that is still to be taken, or None past the end."""
+        while ahead >= self.at_hand:
+            if not (chunk := self._read()):
+                return None
+            self.hold(chunk)
+        return self._ahead[self._next + ahead]
+
+    def skip(self, count: int = 1) -> None:
+        self._next += count
+        self.number += count
+
+    def chunk(self) -> str:
+        """Whole lines, or "" at the end. The caller adds them to `number`, or calls `hold`."""
+        held, self._ahead, self._next = self._ahead[self._next :], [], 0
+        return "\n".join(held) + "\n" if held else self._read()
+
+    def hold(self, chunk: str) -> None:
+        self._ahead = self._ahead[self._next :] + chunk.split("\n")[:-1]
+        self._next = 0
+
+    def _read(self) -> str:
+        parts, size = [self._unfinished], len(self._unfinished)
+        self._unfinished = ""
+        for piece in self._pieces:
+            end = piece.rfind("\n") + 1
+            size += piece.find("\n") if end else len(piece)
+            if size > MAX_ROW_CHARACTERS:
+                line = self.number + self.at_hand + 1
+                raise ValueError(f"line {line} is over {MAX_ROW_CHARACTERS:,} characters long")
+            if end:
+                self._unfinished = piece[end:]
+                return "".join([*parts, piece[:end]])
+            parts.append(piece)
+        return "".join(parts) + "\n" if size else ""
+
+
+def is_undecoded(text: str) -> bool:
+    return not text.isascii() and UNDECODED.search(text) is not None
+
+
+def check_encoding(text: str, line: int) -> bool:
+    """Whether a line is valid text. Among the first lines, one that isn't stops the reading.
+
+    There it means the wrong encoding, and going on would lose just the rows with accents.
+    """
+    if not is_undecoded(text):
+        return True
+    if line <= SAMPLE_ROWS:
+        raise ValueError(f"line {line} {WRONG_ENCODING}")
+    return False

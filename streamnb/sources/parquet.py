@@ -1,0 +1,82 @@
+"""Parquet, a few thousand rows at a time."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import parquet, types
+
+from streamnb.sources.batch import Batch, Coded, Column
+from streamnb.sources.naming import Wanted
+from streamnb.sources.stream import Stream
+
+BATCH_ROWS = 8192
+UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+
+
+def read_parquet(stream: Stream, wanted: Wanted, exact: bool) -> Iterator[Batch]:
+    """With `exact`, whole numbers stay integers."""
+    with ExitStack() as cleanup:
+        data: Any = stream.bytes
+        if not stream.is_plain_file:  # Parquet's index is at its end.
+            data = cleanup.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(stream.bytes, data)
+        try:
+            file = parquet.ParquetFile(data, buffer_size=1 << 16, pre_buffer=False)
+            header = flattened(pa.Table.from_batches([], file.schema_arrow)).column_names
+            names = wanted.name_columns([UNNAMED_INDEX.sub("", name) for name in header])
+            spelled = {wanted.target, *wanted.verbatim}
+            count = 0
+            for rows in file.iter_batches(BATCH_ROWS, use_threads=False):
+                table = flattened(pa.Table.from_batches([rows]))
+                columns = {
+                    name: column_of(table.column(at).chunk(0), exact or name in spelled)
+                    for at, name in names.items()
+                }
+                yield Batch(range(count + 1, count + len(rows) + 1), columns=columns)
+                count += len(rows)
+        except (pa.ArrowException, OSError) as error:
+            raise ValueError(f"{stream.name} can't be read as Parquet: {error}") from error
+
+
+def flattened(table: Any) -> Any:
+    while any(types.is_struct(field.type) for field in table.schema):
+        table = table.flatten()
+    return table
+
+
+def column_of(array: Any, exact: bool) -> Column:
+    if types.is_dictionary(array.type):
+        array = array.dictionary_decode()
+    kind = array.type
+    if types.is_floating(kind) or (types.is_integer(kind) and not exact):
+        if kind != pa.float64():
+            array = array.cast(pa.float64(), safe=False)
+        return filled(array, np.float64, np.nan)  # type: ignore[no-any-return]
+    if types.is_temporal(kind) or types.is_decimal(kind) or types.is_binary(kind):
+        try:
+            array = array.cast(pa.string())
+        except pa.ArrowInvalid:  # Bytes that aren't text: the model names the field and refuses.
+            return list(array.to_pylist())
+    elif isinstance(kind, pa.BaseExtensionType):
+        return [None if value is None else str(value) for value in array.to_pylist()]
+    elif types.is_nested(kind) or types.is_null(kind):
+        return list(array.to_pylist())
+    coded = array.dictionary_encode()
+    return Coded(filled(coded.indices, np.int32, -1), coded.dictionary.to_pylist())
+
+
+def filled(array: Any, dtype: type, missing: float) -> Any:
+    """The array's values, with `missing` for nulls. Arrow's own conversions import pandas."""
+    validity, data = array.buffers()
+    rows = slice(array.offset, array.offset + len(array))
+    values: Any = np.frombuffer(data, dtype, rows.stop)[rows].copy()
+    if array.null_count:
+        valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")
+        values[valid[rows] == 0] = missing
+    return values

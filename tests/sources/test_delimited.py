@@ -1,0 +1,235 @@
+import bz2
+import gzip
+import lzma
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from streamnb.sources import BadRow, delimited, stream
+from streamnb.sources.lines import Lines
+from tests.sources.reading import bad_lines, good, read
+
+CLEAN = "size,town,label\n1234.5,Oslo,yes\n0.25,São Paulo,no\n,Lima,yes\n-3,,no\n"
+ROWS = [
+    {"size": 1234.5, "town": "Oslo", "label": "yes"},
+    {"size": 0.25, "town": "São Paulo", "label": "no"},
+    {"town": "Lima", "label": "yes"},
+    {"size": -3, "label": "no"},
+]
+SEMICOLONS = CLEAN.replace(",", ";")
+VARIANTS = {
+    "clean": CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.rstrip(),
+    "bom": "\ufeff" + CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "semicolons": SEMICOLONS,
+    "decimal commas": SEMICOLONS.replace(".", ","),
+    "thousands points": SEMICOLONS.replace(".", ",").replace("1234", "1.234"),
+    "thousands spaces": SEMICOLONS.replace(".", ",").replace("1234", "1\xa0234"),
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
+    "quoted decimal commas": CLEAN.replace("1234.5", '"1234,5"').replace("0.25", '"0,25"'),
+    "no leading zero": CLEAN.replace("0.25", ".25"),
+    "exponents": CLEAN.replace("1234.5", "1.2345E+03"),
+    "spaces": CLEAN.replace(",", " , ").replace("\n", " \n"),
+    "spaces before quotes": CLEAN.replace(",Oslo", ', "Oslo"'),
+    "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "title": "Sales, by town\n\n" + CLEAN,
+    "padded title": "Sales,,\nExported,today,\n,,\n" + CLEAN,
+    "title that is the target": "label\n" + CLEAN,
+    "excel separator line": "sep=;\n" + SEMICOLONS,
+    "empty rows": CLEAN.replace("\n", "\n\n  \n,,\n"),
+    "question marks": CLEAN.replace("\n,", "\n?,").replace(",,", ",?,"),
+    "na": CLEAN.replace("\n,", "\nNA,"),
+    "spreadsheet error": CLEAN.replace("\n,", "\n#DIV/0!,"),
+    "trailing delimiter": CLEAN.replace("\n", ",\n"),
+    "trailing delimiter on rows alone": CLEAN.replace("yes\n", "yes,\n"),
+    "unnamed index": "".join(f"{n or ''},{row}\n" for n, row in enumerate(CLEAN.splitlines())),
+    "target in another case": CLEAN.replace("label", " LABEL "),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+}
+
+
+@pytest.fixture(params=["whole", "arrow", "trickle"])
+def path(request, tmp_path, monkeypatch):
+    if request.param == "arrow":
+        monkeypatch.setattr(delimited, "ARROW_CHUNK", 0)
+    if request.param == "trickle":
+        monkeypatch.setattr(stream, "PIECE_SIZE", 3)
+    return tmp_path / "data"
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_reads_as_the_clean_file(path, variant):
+    assert read(path, VARIANTS[variant]) == ROWS
+
+
+@pytest.mark.parametrize("variant", ["clean", "tabs", "decimal commas", "title", "unnamed index"])
+def test_finds_the_header_without_a_target(tmp_path, variant):
+    rows = read(tmp_path / "data", VARIANTS[variant].replace("Sales, by", "By"), target=None)
+    assert rows == ROWS
+
+
+def test_each_value_decides_its_own_kind(path):
+    rows = read(path, "code,label\n12,a\n007,a\n1234e567,b\nunknown,b\n1e2,b\n+4712345678,b\n")
+    assert [row["code"] for row in rows] == [12, "007", "1234e567", "unknown", 100, "+4712345678"]
+
+
+def test_a_verbatim_column_keeps_its_spelling(path):
+    rows = read(path, "v,label\n1.10,a\n1.1,b\nNA,b\n", wanted={"verbatim": ["v"]})
+    assert [row["v"] for row in rows] == ["1.10", "1.1", "NA"]
+
+
+def test_na_is_missing_among_numbers_and_a_word_among_words(path):
+    rows = read(path, "region,size,label\nNA,NA,a\nEU,2,b\n")
+    assert rows == [{"region": "NA", "label": "a"}, {"region": "EU", "size": 2, "label": "b"}]
+
+
+def test_later_rows_settle_an_ambiguous_number(path):
+    assert read(path, "n;label\n1.234;a\n5,5;b\n")[0]["n"] == 1234
+    assert read(path, "n;label\n1.234;a\n5.5;b\n")[0]["n"] == 1.234
+    assert read(path, "n;label\n1,234;a\n5,678;b\n")[0]["n"] == 1.234
+    assert read(path, 'n,label\n"1,234",a\n999,b\n')[0]["n"] == 1234
+
+
+def test_a_number_that_stays_ambiguous_is_not_guessed(path):
+    content = "n;label\n999;a\n1.234;b\n"
+    with pytest.raises(ValueError, match=r"line 3: '1\.234'.*--decimal"):
+        read(path, content)
+    assert read(path, decimal="comma")[1]["n"] == 1234
+    assert read(path, decimal="point")[1]["n"] == 1.234
+
+
+def test_a_list_of_codes_is_no_decimal_in_a_file_with_points(path):
+    assert read(path, 'x,picks,label\n0.5,a,u\n1.5,"1,2",v\n')[1]["picks"] == "1,2"
+
+
+def test_bad_rows_are_reported_with_their_lines(path):
+    rows = read(path, 'x,label\n1,"two\nlines"\n\n3\n4,a,extra\n5,"open\n6,b\nx,label\n7,c\n')
+    assert good(rows) == [
+        {"x": 1, "label": "two\nlines"},
+        {"x": 6, "label": "b"},
+        {"x": 7, "label": "c"},
+    ]
+    assert bad_lines(rows) == [5, 6, 7, 9]
+    assert rows[1] == BadRow(5, "1 cell where 2 are expected")
+
+
+def test_stray_quotes_in_a_tsv_swallow_no_rows(path):
+    texts = ['"Hello there', "plain", 'a 5" disk', 'goodbye"', '"never closed']
+    rows = read(path, "label\ttext\n" + "".join(f"a\t{text}\n" for text in texts))
+    assert [row["text"] for row in rows] == texts
+
+
+def test_a_tsv_from_a_spreadsheet_keeps_its_quoted_cells(path):
+    rows = read(path, 'label\ttext\na\t"two\nlines"\nb\t"say ""hi"""\n')
+    assert [row["text"] for row in rows] == ["two\nlines", 'say "hi"']
+
+
+def test_a_wrapped_column_name(path):
+    assert read(path, '"unit\nprice",label\n1,a\n') == [{"unit price": 1, "label": "a"}]
+
+
+def test_columns_of_one_name_are_both_kept(path):
+    assert read(path, "x,x,label\n1,2,a\n") == [{"x": 1, "x (column 2)": 2, "label": "a"}]
+    with pytest.raises(ValueError, match="2 columns are named 'label'"):
+        read(path, "label,x,label\na,1,a\n")
+
+
+def test_what_is_skipped_is_said(path):
+    notes = []
+    read(path, "Title\n,x,label\n0,1,a\n", notes=notes)
+    assert notes == [
+        "the header is line 2: skipping what is above",
+        "leaving out columns that have no name: 1",
+    ]
+
+
+def test_a_wrong_target_lists_the_columns(path):
+    with pytest.raises(ValueError, match="no column 'lable': the columns are 'size', 'town', 'l"):
+        read(path, CLEAN, target="lable")
+
+
+@pytest.mark.parametrize("target", ["label", "3", "no", None])
+def test_a_missing_header_names_the_flag(path, target):
+    with pytest.raises(ValueError, match="--no-header"):
+        read(path, "5.5,7,yes\n3,9,no\n", target=target)
+
+
+def test_no_header(path):
+    rows = read(path, "5,5;x;yes\n3,1;y;no\n", target="3", header=False)
+    assert rows == [{"1": 5.5, "2": "x", "3": "yes"}, {"1": 3.1, "2": "y", "3": "no"}]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_another_encoding_names_the_flag(path, encoding):
+    with pytest.raises(ValueError, match="--encoding"):
+        read(path, CLEAN.encode(encoding))
+    assert read(path, encoding=encoding) == ROWS
+
+
+def test_a_stray_byte_far_into_a_file_costs_one_row(path):
+    rows = read(path, b"x,label\n" + b"1,a\n" * 1000 + b"2,\xff\n3,b\n")
+    assert bad_lines(rows) == [1002]
+    assert rows[-1] == {"x": 3, "label": "b"}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "empty"),
+        (b"\n \n", "empty"),
+        (b"PK\x03\x04\x14\x00", "workbook"),
+        (gzip.compress(CLEAN.encode())[:-12], "cut short"),
+    ],
+)
+def test_unreadable_files(path, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(path, content)
+
+
+def test_an_endless_line_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="line 2 is over"):
+        read(tmp_path / "data", "x,label\n" + "1" * (1 << 25))
+
+
+def test_lines_below_an_open_quote_are_searched_once(tmp_path, monkeypatch):
+    looks, peek = [], Lines.peek
+    monkeypatch.setattr(Lines, "peek", lambda *arguments: looks.append(1) or peek(*arguments))
+    rows = read(tmp_path / "data", "x,label\n" + 'a","b\n' * 1000)
+    assert len(bad_lines(rows)) == 1000
+    assert len(looks) < 10_000
+
+
+CELLS = ["1", "2.5", "1,5", "1.234", "NA", "", " ", "a", '"', '"b"', '"c', 'd"', ' "e"', '""', "é"]
+
+
+@settings(
+    max_examples=200,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(
+    st.sampled_from(",;\t"),
+    st.lists(st.lists(st.sampled_from(CELLS), min_size=2, max_size=3), max_size=8),
+    st.integers(1, 40),
+)
+def test_batching_and_the_parser_make_no_difference(tmp_path, delimiter, rows, piece_size):
+    content = "".join(delimiter.join(row) + "\n" for row in [["x", "y", "label"], *rows])
+
+    def outcome(arrow_chunk, piece_size):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(delimited, "ARROW_CHUNK", arrow_chunk)
+            patch.setattr(stream, "PIECE_SIZE", piece_size)
+            try:
+                return read(tmp_path / "data", content)
+            except ValueError as error:
+                return str(error)
+
+    assert outcome(1 << 20, 1 << 20) == outcome(0, piece_size) == outcome(0, 1 << 20)
