@@ -1,0 +1,35 @@
+"""Checks, before any work is done, that results can be written and will destroy nothing."""
+
+import os
+import stat
+from collections.abc import Mapping
+from pathlib import Path
+
+STANDARD = Path("-")
+
+
+def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, str | Path | None]) -> None:
+    """Both map what to call a file, such as its flag, to its path."""
+    taken = {identity(path): name for name, path in inputs.items() if path is not None}
+    for flag, path in outputs.items():
+        if path is None or path == STANDARD:
+            continue
+        if (file := identity(path)) is not None:
+            if file in taken:
+                raise ValueError(f"{flag} {path} would overwrite {taken[file]}")
+            taken[file] = f"the output of {flag}"
+        if path.is_dir():
+            raise ValueError(f"{flag} {path} is a folder: name a file")
+        if not path.parent.is_dir():
+            raise ValueError(f"{flag} {path}: there is no folder {path.parent}")
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise ValueError(f"{flag} {path} can't be written: permission denied")
+
+
+def identity(path: str | Path) -> object:
+    """What all names of one file share, or None for a device or a pipe."""
+    try:
+        status = os.stat(0 if path == "-" else path)
+    except OSError:
+        return os.path.realpath(path)
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
