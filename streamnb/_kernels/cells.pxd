@@ -1,14 +1,7 @@
 cimport cython
-from libc.math cimport NAN
-from libc.string cimport memcmp
+from streamnb._kernels.c cimport *
+from streamnb._kernels.numerals cimport Bytes, Unsigned, quick_number
 
-ctypedef Py_ssize_t Index
-ctypedef const unsigned char* Bytes
-ctypedef unsigned long long Unsigned
-ctypedef long double Wide
-
-cdef Wide POWERS[28]
-cdef bint IS_WIDE
 cdef Unsigned SEED, MULTIPLIER
 
 @cython.final
@@ -27,6 +20,3 @@ cdef class Cells:
 
 @cython.locals(addresses='size_t[::1]')
 cpdef void scan_all(list columns)
-cdef double number_in(Bytes text, Index size, Index mark) noexcept nogil
-cdef Index exponent_in(Bytes text, Index size) noexcept nogil
-cdef double scaled(Unsigned mantissa, Index exponent) noexcept nogil

@@ -1,23 +1,14 @@
 """Sorts columns of text cells into numbers and distinct words, without holding the GIL."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.c import NAN, Index, Pointer, memcmp
+    from streamnb._kernels.c import INFINITY, NAN, Index, fabs, memcmp
+    from streamnb._kernels.numerals import Bytes, Unsigned, quick_number
 
-    Bytes: TypeAlias = Pointer[int]
-    Unsigned: TypeAlias = int
-    Wide: TypeAlias = float
-    POWERS = [0.0] * 28
-
-# The powers of ten that a long double holds exactly; a double holds them up to 22.
-POWERS[0] = 1
-for _power in range(1, 28):
-    POWERS[_power] = POWERS[_power - 1] * 10
-IS_WIDE = np.finfo(np.longdouble).nmant in (63, 112)
 # Differs from process to process, so that no file can be made to collide.
 SEED = abs(hash("cells"))
 MULTIPLIER = 0x9E3779B97F4A7C15
@@ -68,8 +59,9 @@ class Cells:
             if start < end:
                 self.filled[row] = 1
                 if self.mark:
-                    number = number_in(text + start, end - start, self.mark)
-                if number != number:
+                    number = quick_number(text + start, end - start, self.mark)
+                if not fabs(number) < INFINITY:
+                    number = NAN
                     code = self.code(text, start, end)
             self.number_of[row] = number
             self.code_of[row] = code
@@ -106,71 +98,3 @@ def scan_all(columns: list[Any]) -> None:
     with cython.nogil:
         for at in range(addresses.shape[0]):
             cython.cast(Cells, cython.cast(cython.p_void, addresses[at])).scan()
-
-
-def number_in(text: Bytes, size: Index, mark: Index) -> float:
-    """The number spelled in JSON's grammar, or NaN if it isn't one or is hard to round."""
-    negative: Index = text[0] == ord("-")
-    at: Index = negative
-    mantissa: Unsigned = 0
-    while at < size and ord("0") <= text[at] <= ord("9"):
-        mantissa = mantissa * 10 + (text[at] - ord("0"))
-        at += 1
-    digits: Index = at - negative
-    if digits == 0 or (digits > 1 and text[negative] == ord("0")):
-        return NAN
-    exponent: Index = 0
-    if at < size and text[at] == mark:
-        at += 1
-        first: Index = at
-        if digits == 1 and mantissa == 0:
-            while at < size and text[at] == ord("0"):
-                at += 1
-            digits = first - at
-        while at < size and ord("0") <= text[at] <= ord("9"):
-            mantissa = mantissa * 10 + (text[at] - ord("0"))
-            at += 1
-        if at == first:
-            return NAN
-        exponent = first - at
-        digits += at - first
-    if digits > 19:
-        return NAN
-    if at < size:
-        written: Index = exponent_in(text + at, size - at)
-        if written > 999:
-            return NAN
-        exponent += written
-    return scaled(mantissa, exponent) * (1 - 2 * negative)
-
-
-def exponent_in(text: Bytes, size: Index) -> Index:
-    """The value of a suffix such as "e-05", or 1000 if it is anything else."""
-    if size < 2 or text[0] | 32 != ord("e"):
-        return 1000
-    first: Index = 2 if text[1] == ord("-") or text[1] == ord("+") else 1
-    if not 1 <= size - first <= 3:
-        return 1000
-    value: Index = 0
-    at: Index
-    for at in range(first, size):
-        if not ord("0") <= text[at] <= ord("9"):
-            return 1000
-        value = value * 10 + (text[at] - ord("0"))
-    return -value if text[1] == ord("-") else value
-
-
-def scaled(mantissa: Unsigned, exponent: Index) -> float:
-    """mantissa * 10 ** exponent, rounded as float() would, or NaN where that isn't certain."""
-    size: Index = -exponent if exponent < 0 else exponent
-    if mantissa >> 53 == 0 and size <= 22:
-        power: float = POWERS[size]
-        return mantissa / power if exponent < 0 else mantissa * power
-    if not IS_WIDE or size > 27:
-        return NAN
-    wide: Wide = mantissa / POWERS[size] if exponent < 0 else mantissa * POWERS[size]
-    rounded: float = wide
-    # Rounding twice goes wrong only when the first lands halfway between two doubles.
-    mirrored: Wide = wide + (wide - rounded)
-    neighbour: float = mirrored
-    return NAN if wide != rounded and neighbour == mirrored else rounded

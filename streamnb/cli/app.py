@@ -1,5 +1,6 @@
 """The table of commands, and the one place where an error becomes a message."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -12,7 +13,10 @@ from streamnb.cli.flags import with_flag_groups
 from streamnb.cli.terminal import warn
 
 # Each is a function of that name in the module of that name.
-COMMANDS: list[str] = []
+COMMANDS = [
+    "inspect",
+    "merge",
+]
 
 INTERRUPTED = 130
 
@@ -24,6 +28,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     message for the user. Any other exception is a bug, and keeps its traceback.
     """
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = build().main(arguments or ["--help"], "streamnb", standalone_mode=False)
     except typer.TyperException as error:

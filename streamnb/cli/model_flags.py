@@ -60,7 +60,7 @@ class ModelFlags:
         return getattr(streamnb, CLASS_NAMES[name])(**settings)
 
     def loaded(self, path: Path, settings: dict[str, Any]) -> Any:
-        model = getattr(streamnb, "load")(path)  # noqa: B009
+        model = streamnb.load(path)
         found = type(model).__name__
         if self.model is not None and CLASS_NAMES[self.model] != found:
             raise ValueError(f"{path} holds {found}, not {self.model}: leave out --model")

@@ -8,7 +8,9 @@ from pathlib import Path
 STANDARD = Path("-")
 
 
-def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, str | Path | None]) -> None:
+def check_outputs(
+    outputs: Mapping[str, Path | None], inputs: Mapping[str, str | Path | None]
+) -> None:
     """Both map what to call a file, such as its flag, to its path."""
     taken = {identity(path): name for name, path in inputs.items() if path is not None}
     for flag, path in outputs.items():

@@ -1,5 +1,7 @@
 """Writing to the terminal, where text from a file or a topic must stay text."""
 
+import json
+import math
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -16,6 +18,22 @@ def printable(value: object) -> str:
 def say(line: str = "") -> None:
     """Print one line of results on standard output."""
     print(printable(line))
+
+
+def say_json(value: object) -> None:
+    """Print plain data as one line of JSON, in ASCII. What JSON can't hold becomes a string."""
+    print(json.dumps(as_json(value), default=str, allow_nan=False))
+
+
+def as_json(value: object) -> object:
+    if isinstance(value, dict):
+        return {
+            key if isinstance(key, str | int) else str(key): as_json(item)
+            for key, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [as_json(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def warn(line: str) -> None:

@@ -3,7 +3,7 @@
 import queue
 import sys
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import suppress
 
 from streamnb.sources.batch import Batch
