@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from streamnb.drift import DriftMonitor as DriftMonitor
     from streamnb.models.bernoulli import BernoulliNB as BernoulliNB
     from streamnb.models.categorical import CategoricalNB as CategoricalNB
     from streamnb.models.complement import ComplementNB as ComplementNB
@@ -19,6 +20,7 @@ _MODULES = {
     "BernoulliNB": "models.bernoulli",
     "CategoricalNB": "models.categorical",
     "ComplementNB": "models.complement",
+    "DriftMonitor": "drift",
     "Explanation": "models.explanation",
     "GaussianNB": "models.gaussian",
     "MultinomialNB": "models.multinomial",

@@ -1,0 +1,25 @@
+cimport cython
+from streamnb._kernels.c cimport *
+from streamnb._kernels.track cimport BLOCK, Track
+from streamnb._kernels.watch cimport Watch
+
+cdef enum:
+    SHARED = 8  # cells that later levels share, by hash
+    OWN = 24  # cells that each hold one level
+    LONGEST_NAME = 100
+
+@cython.final
+cdef class LevelWatch(Watch):
+    cdef public unsigned short counts[OWN + SHARED]
+    cdef public long long votes[SHARED]
+    cdef public Index last_cell, repeats
+    cdef public list tracks, cell_names
+    cdef dict cells
+
+    cdef dict add(self, object level, Index now, double rarity)
+    cdef Index place(self, object level) except -1
+    cdef void restart(self)
+    cdef double stickiness(self) noexcept
+    cdef dict review(self, Index now, double rarity)
+    cdef void open_cell(self, str name)
+    cdef dict conclude(self, Index window, Index now)

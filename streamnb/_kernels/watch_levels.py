@@ -1,0 +1,148 @@
+"""Watches the mix of a category's levels, or of the predicted classes."""
+
+from typing import Any
+
+import cython
+
+if not cython.compiled:
+    from streamnb._kernels.c import Index, log
+    from streamnb._kernels.track import BLOCK, Track
+    from streamnb._kernels.watch import Watch
+
+    OWN = SHARED = LONGEST_NAME = 0  # set in watch_levels.pxd
+
+
+@cython.cfunc
+def _hash(name: str) -> cython.uint:
+    """FNV-1a, because Python's own hash differs between the run that saves and the next."""
+    state: cython.uint = 0x811C9DC5
+    character: cython.Py_UCS4
+    for character in name:
+        state = (state ^ ord(character)) * 0x01000193
+    return (state ^ (state >> 15)) * 0x2C1B3C6D >> 16 & 0xFFFF
+
+
+class LevelWatch(Watch):
+    """Tracks each cell's share. The first levels to come, mostly the common ones, get a cell each.
+
+    Later levels share cells by hash, so ids cost no memory and look steady. A majority vote names
+    the level that has taken over a shared cell.
+    """
+
+    STATE = (*Watch.STATE, "counts", "votes", "tracks", "cell_names", "last_cell", "repeats")
+
+    if not cython.compiled:
+        counts: list[int]  # by cell, in the open block
+        votes: list[int]
+
+    def __init__(self) -> None:
+        Watch.__init__(self)
+        self.last_cell = self.repeats = 0
+        self.cell_names: list[str] = []
+        self.tracks: list[Track] = []
+        self.cells: dict[object, int] = {}  # an index of the first OWN names
+
+    def is_sound(self) -> bool:
+        return (
+            self.filled < BLOCK
+            and (len(self.cell_names) <= OWN or len(self.cell_names) == OWN + SHARED)
+            and len(self.tracks) == len(self.cell_names)
+            and all([track.blocks == self.tracks[0].blocks for track in self.tracks])  # noqa: C419
+        )
+
+    def add(self, level: object, now: Index, rarity: float) -> dict[str, Any] | None:
+        if type(level) is bool:
+            level = "True" if level else "False"
+        elif type(level) is not str and type(level) is not int:
+            level = str(level)
+        known = self.cells.get(level)
+        cell: Index = self.place(level) if known is None else known
+        self.counts[cell] += 1
+        self.repeats += cell == self.last_cell
+        self.last_cell = cell
+        self.filled += 1
+        return self.review(now, rarity) if self.filled == BLOCK else None
+
+    def place(self, level: object) -> Index:
+        """The cell of a level that is not in the index."""
+        name: str = str(level)[:LONGEST_NAME]
+        if not self.cells:
+            self.cells = {own: cell for cell, own in enumerate(self.cell_names[:OWN])}
+        if name not in self.cells and len(self.cell_names) < OWN:
+            self.cells[name] = len(self.cell_names)
+            self.open_cell(name)
+        known = self.cells.get(name)
+        if known is not None:
+            if type(level) is int:
+                self.cells[level] = known
+            return known
+        while len(self.cell_names) < OWN + SHARED:
+            self.open_cell("")
+        shared: Index = _hash(name) % SHARED
+        if self.votes[shared] <= 0:
+            self.cell_names[OWN + shared] = name
+        self.votes[shared] += 1 if self.cell_names[OWN + shared] == name else -1
+        return OWN + shared
+
+    def open_cell(self, name: str) -> None:
+        track: Track = Track()
+        if self.tracks:
+            track.blocks = cython.cast(Track, self.tracks[0]).blocks  # its share was 0 all along
+        self.tracks.append(track)
+        self.cell_names.append(name)
+
+    def restart(self) -> None:
+        self.cell_names, self.tracks, self.cells = [], [], {}
+        cell: Index
+        for cell in range(OWN + SHARED):
+            self.counts[cell] = self.votes[cell % SHARED] = 0
+        self.filled = self.repeats = 0
+
+    def stickiness(self) -> float:
+        """The block's lag-1 correlation: how much more often than by chance a level repeated."""
+        chance: float = 0.0
+        cell: Index
+        for cell in range(OWN + SHARED):
+            chance += self.counts[cell] * (self.counts[cell] - 1.0)
+        chance /= BLOCK - 1
+        return (
+            (self.repeats - chance) / (BLOCK - chance)
+            if chance < BLOCK
+            else self.correlation / 1.06
+        )
+
+    def review(self, now: Index, rarity: float) -> dict[str, Any] | None:
+        self.stamp(now)
+        first: Track = self.tracks[0]
+        least: float = self.note_correlation(self.stickiness(), first.blocks)
+        self.repeats = 0
+        cells: Index = len(self.tracks)
+        rarity += log(cells) if cells > 2 else 0.0  # two shares are one test
+        window: Index = 0
+        cell: Index
+        track: Track
+        for cell, track in enumerate(self.tracks):
+            track.push(self.counts[cell], self.counts[cell])
+            self.counts[cell] = 0
+            if not window:
+                window = track.find_change(rarity, least)
+        return self.conclude(window, now) if window else self.gate.release(now)
+
+    def conclude(self, window: Index, now: Index) -> dict[str, Any] | None:
+        """Name the level that moved most, preferring one that grew, and start a new reference."""
+        track: Track
+        bins: list[list[Any]] = []
+        weights = []
+        for cell, track in enumerate(self.tracks):
+            before, after = track.mean(track.blocks, window + 1), track.mean(window - 1, 0)
+            name = self.cell_names[cell] if cell < OWN else f"{self.cell_names[cell]} and others"
+            bins.append([name, before, after])
+            weights.append(track.evidence(window) * (2 if after > before else 1))
+        moved = weights.index(max(weights))
+        level, before, after = bins[moved]
+        change = "new level" if before == 0 and moved < OWN else "mix"
+        finding = self.finding(change, window, now, before, after)
+        finding["level"] = level
+        finding["bins"] = [row for row in bins if row[1] or row[2]]
+        self.restart()
+        return self.gate.admit(finding)

@@ -1,0 +1,41 @@
+cimport cython
+from libc.math cimport nextafter
+from streamnb._kernels.c cimport *
+from streamnb._kernels.track cimport BLOCK, RING, Track
+from streamnb._kernels.watch cimport Watch
+
+cdef enum:
+    EDGES = 20  # the most bin edges: two for each entry of EDGE_RANKS
+
+@cython.final
+cdef class Envelope:
+    cdef public double low, high, settled_width
+    cdef public Index age, grown_at, outside
+
+    cdef void restart(self) noexcept
+    cdef Index add(self, double mean, double deviation) noexcept
+
+@cython.final
+cdef class NumberWatch(Watch):
+    cdef public double values[BLOCK]
+    cdef public double edges[EDGES]
+    cdef public double ranks[EDGES + 1]
+    cdef public double means[RING]
+    cdef public double deviations[RING]
+    cdef public unsigned short counts[RING * (EDGES + 1)]
+    cdef public Index edge_count, rises, falls
+    cdef public Track location, spread
+    cdef public Envelope envelope
+
+    cdef dict add(self, double value, Index now, double rarity)
+    cdef void restart(self) noexcept
+    cdef void start_over(self) noexcept
+    cdef void fit_edges(self)
+    cdef double summarise_block(self) noexcept
+    @cython.locals(lanes=double[4])
+    cdef Index count_above(self, double edge) noexcept
+    cdef void score_block(self) noexcept
+    cdef dict review(self, Index now, double rarity)
+    cdef tuple moments(self, Index first_ago, Index last_ago)
+    cdef list shares(self, Index first_ago, Index last_ago)
+    cdef dict describe(self, str change, Index window, Index history, Index now)

@@ -1,0 +1,6 @@
+"""Noticing that a stream has changed, and saying how."""
+
+from streamnb.drift.alert import Alert
+from streamnb.drift.monitor import DriftMonitor
+
+__all__ = ["Alert", "DriftMonitor"]

@@ -1,0 +1,88 @@
+"""The record of one change."""
+
+from typing import Any, Literal
+
+import msgspec
+
+Change = Literal[
+    "rate", "location", "spread", "mix", "new level", "missing", "vanished", "appeared", "type",
+    "length", "length spread",
+]  # fmt: skip
+
+# What `before` and `after` measure, and whether that is a share.
+MEASURES: dict[Change, tuple[str, bool]] = {
+    "rate": ("error rate", True),
+    "location": ("mean", False),
+    "spread": ("standard deviation", False),
+    "mix": ("share of", True),
+    "new level": ("share of the new level", True),
+    "missing": ("missing rate", True),
+    "vanished": ("missing rate", True),
+    "appeared": ("missing rate", True),
+    "type": ("share of numbers", True),
+    "length": ("mean number of words", False),
+    "length spread": ("standard deviation of the number of words", False),
+}
+
+
+class Alert(msgspec.Struct, frozen=True, kw_only=True):
+    """Something changed near event `since`, and was noticed at event `at`, counting from 0.
+
+    `change` says what `before` and `after` measure. `bins` has the name of each range or level,
+    with its share before and after.
+
+    >>> alert = Alert(kind="feature", feature="price", change="location",
+    ...               at=5183, since=4992, before=20.02, after=23.5)
+    >>> print(alert)
+    price: mean rose from 20.02 to 23.5 near event 4,992
+    >>> alert["since"] == alert.since == alert.to_dict()["since"]
+    True
+    """
+
+    kind: Literal["error", "feature", "prediction"]
+    at: int
+    since: int
+    feature: Any = None
+    before: float
+    after: float
+    change: Change
+    level: str | None = None
+    bins: tuple[tuple[str, float, float], ...] = ()
+
+    @classmethod
+    def of(cls, **fields: Any) -> "Alert":
+        """An alert from plain data, checked."""
+        return msgspec.convert(fields, cls)
+
+    def __getitem__(self, field: str) -> Any:
+        return msgspec.structs.asdict(self)[field]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The alert as JSON holds it, with its sentence under `message`."""
+        return {**msgspec.structs.asdict(self), "message": str(self)}
+
+    @property
+    def subject(self) -> str:
+        return str(self.feature) if self.kind == "feature" else f"{self.kind}s"
+
+    @property
+    def movement(self) -> str:
+        measure, is_share = MEASURES[self.change]
+        if self.level is not None:
+            measure += f" {self.level!r}"
+        before, after = _tell_apart(self.before, self.after, is_share)
+        return (
+            f"{measure} {'rose' if self.after > self.before else 'fell'} from {before} to {after}"
+        )
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.movement} near event {self.since:,}"
+
+
+def _tell_apart(before: float, after: float, is_share: bool) -> tuple[str, str]:
+    if is_share:
+        return f"{before:.1%}", f"{after:.1%}"
+    digits = 3
+    while digits < 16 and f"{before:.{digits}g}" == f"{after:.{digits}g}":
+        digits += 1
+    return f"{before:,.{digits + 1}g}", f"{after:,.{digits + 1}g}"

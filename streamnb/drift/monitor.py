@@ -1,0 +1,94 @@
+"""The drift monitor that users hold."""
+
+import copy
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import msgspec
+
+from streamnb._kernels.monitor import Monitor
+from streamnb.drift import state as stored
+from streamnb.drift.alert import Alert
+
+VERSION = 1
+
+
+class DriftMonitor(Monitor):
+    """Watches a stream beside any classifier, and says what changed.
+
+    Parameters
+    ----------
+    false_alarms_per_million
+        How often an alert may be raised on a stream that does not change: once for the errors,
+        and once for all features and the predictions together. Higher notices changes sooner.
+    error_detector
+        A river drift detector to judge the errors, in place of the built-in test.
+    kinds
+        How to read some fields, as for the models: `{"zip": "category", "id": "ignore"}`.
+
+    Examples
+    --------
+    >>> import random
+    >>> random.seed(1)
+    >>> monitor = DriftMonitor()
+    >>> for event in range(4000):
+    ...     x = {"price": random.gauss(20 if event < 3000 else 25, 5), "age": random.gauss(40, 9)}
+    ...     for alert in monitor.observe(x):
+    ...         print(alert.feature, alert.change, round(alert.before))
+    price location 20
+    """
+
+    def __init__(
+        self,
+        false_alarms_per_million: float = 1.0,
+        *,
+        error_detector: Any = None,
+        kinds: Mapping[Any, str] | None = None,
+    ) -> None:
+        if not isinstance(false_alarms_per_million, Real) or not (
+            1e-9 <= float(false_alarms_per_million) <= 1000
+        ):
+            raise ValueError(
+                "false_alarms_per_million must be a number from 1e-9 to 1000, "
+                f"not {false_alarms_per_million!r}"
+            )
+        if error_detector is not None and not (
+            hasattr(error_detector, "update") and hasattr(error_detector, "drift_detected")
+        ):
+            raise TypeError("error_detector must be a river drift detector, such as ADWIN()")
+        super().__init__(false_alarms_per_million, error_detector, kinds)
+        self.false_alarms_per_million: float = false_alarms_per_million
+        self.kinds: Mapping[Any, str] | None = kinds
+
+    def alert(self, **fields: Any) -> Alert:
+        return Alert.of(**fields)
+
+    def dump(self) -> dict[str, Any]:
+        """What the monitor has seen, as plain data. Settings and `error_detector` are not in it."""
+        with self.guard:
+            return {"version": VERSION, "monitor": stored.dump(self)}
+
+    def restore(self, state: Any) -> None:
+        """Carry on from a dump exactly, or raise ValueError and change nothing."""
+        if not isinstance(state, dict) or state.get("version") != VERSION:
+            raise ValueError("this is not a drift monitor's state, or is from a newer streamnb")
+        try:
+            restored = stored.restore(Monitor(1.0, None, None), state.get("monitor"))
+        except (ValueError, TypeError, OverflowError, msgspec.MsgspecError) as error:
+            raise ValueError(f"the drift monitor's state is damaged: {error}") from None
+        with self.guard:
+            for name in self.STATE:
+                setattr(self, name, getattr(restored, name))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (), (self.__dict__, copy.deepcopy(self.error_detector), self.dump())
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        settings, error_detector, seen = state
+        self.__dict__.update(settings)
+        super().__init__(self.false_alarms_per_million, error_detector, self.kinds)
+        self.restore(seen)
+
+    def __repr__(self) -> str:
+        return f"DriftMonitor(false_alarms_per_million={self.false_alarms_per_million})"
