@@ -138,6 +138,10 @@ class BayesClassifier(base.Classifier, Generic[CoreT]):
         _check_range("keep", keep, 1e-20, math.inf)
         self._core.forget(keep)
 
+    def reset(self) -> None:
+        """Drop all that was learned."""
+        self._core = self._new_core()
+
     def clone(
         self, new_params: dict[str, Any] | None = None, include_attributes: bool = False
     ) -> Self:
