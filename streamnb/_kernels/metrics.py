@@ -140,7 +140,9 @@ class Metrics:
         ]
 
     def dump(self) -> dict[str, Any]:
-        state = {name: cython.cast(Grid, grid).array().copy() for name, grid in self._grids().items()}
+        state = {
+            name: cython.cast(Grid, grid).array().copy() for name, grid in self._grids().items()
+        }
         state["labels"] = self.labels.copy()
         state["cursor"] = [self.period, self.span, self.majority, self.previous]
         return state

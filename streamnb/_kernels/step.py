@@ -178,7 +178,9 @@ class Step:
         if self.delay:
             if labelled:
                 self.waiting.append((self.events - 1, event, outcome))
-                self.event, self.outcome = self.spares.pop() if self.spares else (Event(), Outcome())
+                self.event, self.outcome = (
+                    self.spares.pop() if self.spares else (Event(), Outcome())
+                )
             self._release(self.events - self.delay)
         elif labelled:
             self._measure(outcome)
