@@ -41,6 +41,8 @@ class Scorer(Step):
     0.5
     """
 
+    monitor: "DriftMonitor | None"
+
     def __init__(
         self,
         model: BayesClassifier[Any],
@@ -87,7 +89,7 @@ class Scorer(Step):
         }
 
     def restore(self, state: Any) -> None:
-        """Continue from `dump`, with its model in place of ours. If this raises, drop the scorer."""
+        """Continue from `dump`, whose model replaces ours. If this raises, drop the scorer."""
         with snapshot.validating():
             self.model = snapshot.model_from(state["model"])
             self.adopt_classes(self.model.classes_)

@@ -31,3 +31,7 @@ cdef class Metrics:
     cdef Index _slot_of(self, object label) except -2
     cdef void _next_period(self)
     cdef dict _grids(self)
+
+cdef void _tally(
+    Doubles sums, Outcome outcome, Index actual, bint right, double loss, Index event
+) noexcept

@@ -55,14 +55,9 @@ class Metrics:
         column: Index
         for column in range(LABELLED, PERIOD_SIZE):
             self.recent.data[column] *= _RECENT_DECAY
-        sums: Doubles
-        for sums in (self.totals.data, self.recent.data, self.periods.row(self.period)):
-            sums[LAST_EVENT] = event
-            sums[LABELLED] += 1
-            sums[RIGHT] += right
-            sums[LOSS] += loss
-            sums[MAJORITY_RIGHT] += actual == outcome.majority
-            sums[REPEAT_RIGHT] += actual == outcome.previous
+        _tally(self.totals.data, outcome, actual, right, loss, event)
+        _tally(self.recent.data, outcome, actual, right, loss, event)
+        _tally(self.periods.row(self.period), outcome, actual, right, loss, event)
         counts: Doubles = self.classes.row(actual)
         counts[ACTUAL] += 1
         counts[CORRECT] += right
@@ -74,7 +69,7 @@ class Metrics:
         self.classes.row(predicted)[PREDICTED] += 1
         if actual < CONFUSED and predicted < CONFUSED:
             self.confusions.row(actual)[predicted] += 1
-        sums = self.bins.row(min(cython.cast(Index, outcome.confidence * BINS), BINS - 1))
+        sums: Doubles = self.bins.row(min(cython.cast(Index, outcome.confidence * BINS), BINS - 1))
         sums[0] += 1
         sums[1] += outcome.confidence
         sums[2] += right
@@ -171,6 +166,17 @@ class Metrics:
             "confusions": self.confusions,
             "bins": self.bins,
         }
+
+
+def _tally(
+    sums: Doubles, outcome: Outcome, actual: Index, right: cython.bint, loss: float, event: Index
+) -> None:
+    sums[LAST_EVENT] = event
+    sums[LABELLED] += 1
+    sums[RIGHT] += right
+    sums[LOSS] += loss
+    sums[MAJORITY_RIGHT] += actual == outcome.majority
+    sums[REPEAT_RIGHT] += actual == outcome.previous
 
 
 def _rates(sums: list[Any]) -> dict[str, Any]:
