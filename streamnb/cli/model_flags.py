@@ -40,6 +40,9 @@ class ModelFlags:
     on_drift: Annotated[
         Literal["alert", "forget", "reset"], Option(help="What to do when the model goes stale.")
     ] = "alert"
+    false_alarms: Annotated[
+        float, Option(metavar="N", help="False drift alerts to tolerate per million events.")
+    ] = 1.0
     load: Annotated[
         Path | None, Option(metavar="MODEL", help="Start from a saved model, with its settings.")
     ] = None

@@ -2,10 +2,14 @@
 
 import os
 import stat
+import sys
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
+from typing import IO
 
 STANDARD = Path("-")
+PRINTABLE = ("--predictions", "--alerts")
 
 
 def check_outputs(
@@ -14,8 +18,10 @@ def check_outputs(
     """Both map what to call a file, such as its flag, to its path."""
     taken = {identity(path): name for name, path in inputs.items() if path is not None}
     for flag, path in outputs.items():
-        if path is None or path == STANDARD:
+        if path is None or (path == STANDARD and flag in PRINTABLE):
             continue
+        if path == STANDARD:
+            raise ValueError(f"{flag} needs a file name")
         if (file := identity(path)) is not None:
             if file in taken:
                 raise ValueError(f"{flag} {path} would overwrite {taken[file]}")
@@ -26,6 +32,12 @@ def check_outputs(
             raise ValueError(f"{flag} {path}: there is no folder {path.parent}")
         if not os.access(path if path.exists() else path.parent, os.W_OK):
             raise ValueError(f"{flag} {path} can't be written: permission denied")
+
+
+def open_output(path: Path | None, stack: ExitStack) -> IO[bytes] | None:
+    if path is None:
+        return None
+    return sys.stdout.buffer if path == STANDARD else stack.enter_context(path.open("wb"))
 
 
 def identity(path: str | Path) -> object:

@@ -28,7 +28,7 @@ def say_json(value: object) -> None:
 def as_json(value: object) -> object:
     if isinstance(value, dict):
         return {
-            key if isinstance(key, str | int) else str(key): as_json(item)
+            json.dumps(key) if isinstance(key, bool) else str(key): as_json(item)
             for key, item in value.items()
         }
     if isinstance(value, list | tuple):

@@ -40,6 +40,7 @@ def read_parquet(stream: Stream, wanted: Wanted, exact: bool) -> Iterator[Batch]
                 }
                 yield Batch(range(count + 1, count + len(rows) + 1), columns=columns)
                 count += len(rows)
+                stream.position = (stream.size or 0) * count // file.metadata.num_rows
         except (pa.ArrowException, OSError) as error:
             raise ValueError(f"{stream.name} can't be read as Parquet: {error}") from error
 

@@ -28,6 +28,7 @@ class Stream:
         self._file = open(0 if file == "-" else file, "rb", closefd=file != "-")  # noqa: SIM115
         status = os.fstat(self._file.fileno())
         self.size = status.st_size if stat.S_ISREG(status.st_mode) else None
+        self.position = 0
         self.bytes: io.BufferedReader = self._file
         for module, magic in COMPRESSIONS.items():
             if re.match(magic, self._file.peek()):
@@ -43,9 +44,10 @@ class Stream:
     def starts_with(self, magic: bytes) -> bool:
         return self.bytes is self._file and re.match(magic, self._file.peek()) is not None
 
-    def position(self) -> int:
-        """How many of a regular file's `size` bytes have been read."""
-        return os.lseek(self._file.fileno(), 0, os.SEEK_CUR)
+    def note_position(self) -> None:
+        """Set `position` to how many of a regular file's `size` bytes have been read."""
+        if self.size is not None:
+            self.position = self._file.tell()
 
     def read(self) -> bytes:
         """The next piece. From a pipe, that is whatever has arrived."""
@@ -82,6 +84,7 @@ class Stream:
         decoder = io.IncrementalNewlineDecoder(characters, translate=True)
         try:
             while piece := self.read():
+                self.note_position()
                 yield decoder.decode(piece)
             yield decoder.decode(b"", final=True)
         except UnicodeError as error:

@@ -1,0 +1,127 @@
+"""Puts a file's batches through a scorer, and writes out what comes of each row."""
+
+import sys
+from collections import deque
+from collections.abc import Sequence
+from typing import IO, Any
+
+import msgspec
+
+from streamnb._kernels.table import Column, Columns
+from streamnb.cli.terminal import as_json, warn
+from streamnb.scorer import Scorer
+from streamnb.sources import BadRow, Batch, Coded
+
+# A terminal shows only so many bad rows and alerts. A log gets them all.
+SHOWN_ON_A_TERMINAL = 20
+ENCODER = msgspec.json.Encoder()
+
+
+class Prediction(msgspec.Struct, gc=False):
+    event: int
+    line: int
+    prediction: Any
+    probabilities: Any
+
+
+class Replay:
+    """`unit` is what the file's rows are counted in, for messages."""
+
+    def __init__(
+        self, scorer: Scorer, unit: str, predictions: IO[bytes] | None, alerts: IO[bytes] | None
+    ) -> None:
+        self.rejected = 0
+        self.alert_count = 0
+        self._scorer = scorer
+        self._unit = unit
+        self._predictions = predictions
+        self._alerts = alerts
+        # The first event and the lines of each batch whose labels are still delayed.
+        self._waiting: deque[tuple[int, Sequence[int]]] = deque()
+
+    def score(self, batch: Batch) -> None:
+        first = self._scorer.events
+        refused, served = self._score_rows(batch, keep=self._predictions is not None)
+        lines = batch.lines
+        if refused:
+            reasons = {lines[row]: reason for row, reason in refused}
+            batch.bad += map(BadRow._make, reasons.items())
+            lines = [line for line in lines if line not in reasons]
+            served = [probabilities for probabilities in served if probabilities is not None]
+        for bad in sorted(batch.bad):
+            self._reject(bad)
+        if self._predictions is not None:
+            write_lines(self._predictions, predictions_of(first, lines, served))
+        if lines:
+            self._waiting.append((first, lines))
+        self._catch_up()
+
+    def finish(self) -> None:
+        """Learn the labels that are still delayed."""
+        self._scorer.finish()
+        self._catch_up()
+
+    def _score_rows(self, batch: Batch, keep: bool) -> tuple[list[tuple[int, str]], list[Any]]:
+        if batch.columns is not None:
+            columns = [column_of(name, column) for name, column in batch.columns.items()]
+            return self._scorer.score_table(Columns(columns, len(batch.lines)), keep)
+        refused, served = [], []
+        score = self._scorer.score
+        for row, record in enumerate(batch.records):
+            try:
+                served.append(score(record))
+            except (TypeError, ValueError) as error:
+                refused.append((row, str(error)))
+        return refused, served
+
+    def _catch_up(self) -> None:
+        scorer = self._scorer
+        for event, reason in scorer.late_refusals:
+            while event >= self._waiting[0][0] + len(self._waiting[0][1]):
+                self._waiting.popleft()
+            first, lines = self._waiting[0]
+            self._reject(BadRow(lines[event - first], reason))
+        scorer.late_refusals.clear()
+        while len(self._waiting) > 1 and self._waiting[1][0] <= scorer.events - scorer.delay:
+            self._waiting.popleft()
+
+        for alert in scorer.alerts:
+            self.alert_count += 1
+            tell(f"drift: {alert}", self.alert_count, "--alerts writes them all")
+        if self._alerts is not None:
+            write_lines(self._alerts, [alert.to_dict() for alert in scorer.alerts])
+        scorer.alerts.clear()
+
+    def _reject(self, bad: BadRow) -> None:
+        self.rejected += 1
+        message = f"rejected {self._unit} {bad.line}: {bad.reason}"
+        tell(message, self.rejected, "2> FILE writes them all")
+
+
+def tell(message: str, count: int, advice: str) -> None:
+    if count <= SHOWN_ON_A_TERMINAL or not sys.stderr.isatty():
+        warn(message)
+    elif count == SHOWN_ON_A_TERMINAL + 1:
+        warn(f"more like these are only counted: {advice}")
+
+
+def column_of(name: str, column: Any) -> Column:
+    if isinstance(column, Coded):
+        return Column(name, *column)
+    return Column(name, values=column) if isinstance(column, list) else Column(name, column)
+
+
+def predictions_of(first: int, lines: Sequence[int], served: list[Any]) -> list[Prediction]:
+    return [
+        Prediction(event, line, max(chances, key=chances.get) if chances else None, chances)
+        for event, (line, chances) in enumerate(zip(lines, served, strict=True), first)
+    ]
+
+
+def write_lines(file: IO[bytes], items: list[Any]) -> None:
+    try:
+        data = ENCODER.encode_lines(items)
+    except TypeError:  # A class such as True, which can't be a key as it is.
+        data = ENCODER.encode_lines([as_json(msgspec.to_builtins(item)) for item in items])
+    file.write(data)
+    file.flush()

@@ -1,0 +1,111 @@
+"""`streamnb run`: predict each row of a file, then learn its label."""
+
+import sys
+from contextlib import ExitStack, closing, redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import BadParameter, Option
+
+import streamnb
+from streamnb.cli.file_flags import File, FileFlags
+from streamnb.cli.model_flags import ModelFlags
+from streamnb.cli.outputs import STANDARD, check_outputs, open_output
+from streamnb.cli.progress import Interruption, progress_bar
+from streamnb.cli.summary import print_summary, summary_of
+from streamnb.cli.terminal import say_json
+
+if TYPE_CHECKING:
+    from streamnb.sources import Source
+
+
+def run(
+    file: File,
+    *,
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="The labels. Optional only with --load.")
+    ] = None,
+    delay: Annotated[
+        int, Option(metavar="N", min=0, max=10_000_000, help="Learn each label N rows later.")
+    ] = 0,
+    settings: ModelFlags,
+    save: Annotated[Path | None, Option(metavar="MODEL", help="Save the model at the end.")] = None,
+    predictions: Annotated[
+        Path | None, Option(metavar="OUT.jsonl", help="Write each row's prediction; - prints them.")
+    ] = None,
+    alerts: Annotated[
+        Path | None, Option(metavar="OUT.jsonl", help="Write each drift alert; - prints them.")
+    ] = None,
+    json: Annotated[bool, Option("--json", help="Print the summary as JSON.")] = False,
+    layout: FileFlags,
+) -> int:
+    """Predict each row of a file, then learn its label.
+
+    A row without a label is only scored. A bad row is reported, and the run goes on.
+    Ctrl-C stops it early, and still prints the summary and saves.
+    """
+    from streamnb.cli.replay import Replay
+    from streamnb.scorer import Scorer
+    from streamnb.sources.ahead import read_ahead
+
+    if target is None and (settings.load is None or save is not None):
+        raise BadParameter("name the column that holds the labels", param_hint="--target")
+    streams = {"--predictions": predictions, "--alerts": alerts}
+    check_outputs({**streams, "--save": save}, {"the input": file})
+    check_outputs(streams, {"the model": settings.load})
+
+    with ExitStack() as stack:
+        model, source = start(file, target, settings, layout, must_learn=save is not None)
+        scorer = Scorer(
+            model,
+            target=target or "",
+            delay=delay,
+            monitor=streamnb.DriftMonitor(settings.false_alarms),
+            on_drift=settings.on_drift,
+        )
+        replay = Replay(
+            scorer, source.unit, open_output(predictions, stack), open_output(alerts, stack)
+        )
+        interruption = stack.enter_context(Interruption())
+        with (
+            progress_bar(source.stream.size, shown=STANDARD not in streams.values()) as progress,
+            closing(read_ahead(source, interruption)) as batches,
+        ):
+            for batch in batches:
+                replay.score(batch)
+                progress(source.stream.position, f"{scorer.events:,} rows")
+        replay.finish()
+        if not scorer.events and not interruption.is_set():
+            raise ValueError(f"{source.stream.name} has no row that can be scored")
+
+        try:
+            if save is not None:
+                streamnb.save(model, save)
+        finally:
+            summary = summary_of(scorer, replay.rejected, replay.alert_count)
+            with redirect_stdout(sys.stderr if STANDARD in streams.values() else sys.stdout):
+                say_json(summary) if json else print_summary(summary)
+    return interruption.status
+
+
+def start(
+    file: str, target: str | None, settings: ModelFlags, layout: FileFlags, must_learn: bool
+) -> tuple[Any, "Source"]:
+    """The model and the open file, each set up by what the other declares."""
+    model = settings.build(default="naive")
+    kinds = getattr(model, "kinds", None) or {}
+    related = [name for pair in settings.declared_parents().items() for name in (pair[0], *pair[1])]
+    if target in related:
+        raise ValueError(f"{target!r} is the target, so --parents can't name it")
+    required = [*settings.kinds(), *related]
+    # A loaded model may score a file that has no labels, or that spells its columns otherwise.
+    optional = [name for name in (*kinds, *model._core.fields.items) if isinstance(name, str)]
+    if target is not None and settings.load is not None and not must_learn:
+        optional.append(target)
+    verbatim = {name for name, kind in kinds.items() if kind != "number"}
+    source = layout.open(file, target, verbatim, required, optional)
+    if settings.load is None and (declared := [c for c in source.categories if c not in kinds]):
+        categories = [*(settings.category or ()), *declared]
+        model = replace(settings, category=categories).build(default="naive")
+    return model, source
