@@ -50,7 +50,7 @@ def taught(model, events):
 def leaves(tree, path=()):
     """A nested dict as one dict of paths, which `pytest.approx` can compare."""
     if not isinstance(tree, dict):
-        return {path: tree}
+        return {path: -1 if tree is None else tree}
     return {p: leaf for key in tree for p, leaf in leaves(tree[key], (*path, key)).items()}
 
 

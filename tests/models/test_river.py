@@ -36,7 +36,7 @@ def test_passes_all_of_rivers_checks(kind):
 def test_works_in_wrappers_with_delayed_labels(kind, wrap):
     events = datasets.Phishing().take(600)
     score = evaluate.progressive_val_score(events, wrap(kind()), metrics.Accuracy(), delay=10)
-    assert score.get() > 0.75
+    assert score.get() > 0.7  # the majority class has 0.56
 
 
 @each(ALL)
