@@ -77,9 +77,9 @@ class Monitor:
     def watch_event(self, event: Event, prediction: object) -> None:
         now: Index = self.events
         if self.sharers != self.names.size + 1:
-            # Each feature and the predictions get an equal share, in halves: values and gaps.
+            # Each feature and the predictions get an equal share, in thirds: values, gaps, types.
             self.sharers = self.names.size + 1
-            self.feature_rarity = self.error_rarity + log(2.0 * self.sharers)
+            self.feature_rarity = self.error_rarity + log(3.0 * self.sharers)
         rarity: float = self.feature_rarity
         mark: cython.ulonglong = cython.cast(cython.ulonglong, 1) << (now % BLOCK)
         field: Field

@@ -111,8 +111,8 @@ class NumberWatch(Watch):
     def fit_edges(self) -> None:
         ordered = sorted(self.values)
         edges = {ordered[rank] for rank in EDGE_RANKS}
-        # A repeated value gets a bin to itself, so that a move to either side of it shows.
-        edges.update([nextafter(edge, -1e300) for edge in edges if ordered.count(edge) > 1])
+        # A common value gets a bin to itself, so that a move to either side of it shows.
+        edges.update([nextafter(edge, -1e300) for edge in edges if ordered.count(edge) > 3])
         self.edge_count = len(edges)
         below: Index = 0
         for index, edge in enumerate(sorted(edges)):
@@ -251,7 +251,10 @@ def _name_bins(edges: list[float], before: list[float], after: list[float]) -> l
     distinct = [edge for edge in edges if nextafter(edge, 1e300) not in edges]
     while len({f"{edge:.{digits}g}" for edge in distinct}) < len(distinct):
         digits += 1
-    shown = [f"{edge if edge in distinct else nextafter(edge, 1e300):.{digits}g}" for edge in edges]
+    shown = [
+        f"{edge + 0.0 if edge in distinct else nextafter(edge, 1e300) + 0.0:.{digits}g}"
+        for edge in edges
+    ]
     names = [f"≤ {shown[0]}" if edges[0] in distinct else f"< {shown[0]}"]
     names += [high if low == high else f"{low} to {high}" for low, high in zip(shown, shown[1:])]  # noqa: B905, RUF007
     names.append(f"> {shown[len(shown) - 1]}")

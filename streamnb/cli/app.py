@@ -14,6 +14,7 @@ from streamnb.cli.terminal import warn
 
 # Each is a function of that name in the module of that name.
 COMMANDS = [
+    "demo",
     "run",
     "inspect",
     "merge",

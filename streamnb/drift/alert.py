@@ -66,14 +66,18 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
         return str(self.feature) if self.kind == "feature" else f"{self.kind}s"
 
     @property
+    def measure(self) -> str:
+        return MEASURES[self.change][0] + ("" if self.level is None else f" {self.level!r}")
+
+    @property
+    def is_share(self) -> bool:
+        return MEASURES[self.change][1]
+
+    @property
     def movement(self) -> str:
-        measure, is_share = MEASURES[self.change]
-        if self.level is not None:
-            measure += f" {self.level!r}"
-        before, after = _tell_apart(self.before, self.after, is_share)
-        return (
-            f"{measure} {'rose' if self.after > self.before else 'fell'} from {before} to {after}"
-        )
+        before, after = _tell_apart(self.before, self.after, self.is_share)
+        verb = "rose" if self.after > self.before else "fell"
+        return f"{self.measure} {verb} from {before} to {after}"
 
     def __str__(self) -> str:
         return f"{self.subject}: {self.movement} near event {self.since:,}"

@@ -1,0 +1,192 @@
+"""DriftMonitor beside river's detectors: false alarms, delay, recovery and cost.
+
+python benchmarks/drift.py [PART ...] [--seeds N] [--events N] [--streams FOLDER]
+"""
+
+import argparse
+import csv
+import gzip
+import statistics
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from river import drift
+
+import streamnb
+from streamnb import DriftMonitor
+from streamnb.scorer import RESPONSES, Scorer
+
+CALM = 5000  # events before a change
+PEERS: dict[str, Callable[[], Any]] = {
+    "ADWIN": drift.ADWIN,
+    "Page-Hinkley": drift.PageHinkley,
+    "DDM": drift.binary.DDM,
+    "KSWIN": lambda: drift.KSWIN(seed=0),
+}
+SLOW_PEER_SHARE = 50  # KSWIN is so slow that it gets this many times less to do
+
+
+def alarms(name: str, errors: Iterable[int]) -> Iterator[int]:
+    """The events at which a detector speaks up."""
+    if name == "streamnb":
+        monitor = DriftMonitor()
+        return (at for at, wrong in enumerate(errors) if monitor.observe_label(0, wrong))
+    detector = PEERS[name]()
+    return (
+        at for at, wrong in enumerate(errors) if detector.update(wrong) or detector.drift_detected
+    )
+
+
+def mixed_rows(rng: np.random.Generator, size: int) -> Iterator[dict[str, Any]]:
+    """Twenty steady features: light and heavy tails, counts, flags, gaps and levels."""
+    columns = {}
+    for copy in "ab":
+        columns |= {
+            f"normal_{copy}": rng.normal(size=size),
+            f"tiny_{copy}": rng.normal(5, 1e-6, size),
+            f"lognormal_{copy}": rng.lognormal(0, 2, size),
+            f"cauchy_{copy}": rng.standard_cauchy(size),
+            f"count_{copy}": rng.poisson(2, size),
+            f"mostly_zero_{copy}": (rng.random(size) < 0.01) * rng.exponential(100, size),
+            f"gaps_{copy}": np.where(rng.random(size) < 0.2, np.nan, rng.random(size)),
+            f"flag_{copy}": rng.random(size) < 0.3,
+            f"level_{copy}": rng.choice(list("abcde"), size, p=[0.6, 0.25, 0.1, 0.049, 0.001]),
+            f"rare_levels_{copy}": np.char.add("c", rng.zipf(1.5, size).astype(str)),
+        }
+    rows = zip(*[column.tolist() for column in columns.values()], strict=True)
+    return (dict(zip(columns, row, strict=False)) for row in rows)
+
+
+def false_alarms(options: argparse.Namespace) -> None:
+    rng = np.random.default_rng(0)
+    monitor = DriftMonitor()
+    kinds: Counter[str] = Counter()
+    served = [{0: 0.9, 1: 0.1}, {0: 0.2, 1: 0.8}]
+    for _ in range(options.events // 50_000):
+        guesses, errors = (rng.random((2, 50_000)) < [[0.3], [0.1]]).tolist()
+        for x, guess, wrong in zip(mixed_rows(rng, 50_000), guesses, errors, strict=True):
+            for alert in monitor.observe(x, served[guess]) + monitor.observe_label(0, wrong):
+                kinds[alert.kind] += 1
+    print(f"Alerts in {options.events:,} steady events: {kinds.total()} {dict(kinds)}")
+    for name in ["streamnb", *PEERS]:
+        size = min(options.events, 2_000_000) // (SLOW_PEER_SHARE if name == "KSWIN" else 1)
+        count = sum(1 for _ in alarms(name, (rng.random(size) < 0.1).tolist()))
+        print(f"  {name:13} {count / size * 1e6:8.1f} per million, on errors alone ({size:,})")
+
+
+def delays(options: argparse.Namespace) -> None:
+    changes = {f"{a} to {b}": (a, b, 1) for a, b in [(0.02, 0.1), (0.1, 0.15), (0.1, 0.3)]}
+    changes["0.1 to 0.3 over 10,000"] = (0.1, 0.3, 10_000)
+    print(f"Median delay after {CALM:,} steady events (share missed within 10,000)")
+    for name in ["streamnb", *PEERS]:
+        seeds = max(options.seeds // SLOW_PEER_SHARE, 1) if name == "KSWIN" else options.seeds
+        medians, cells = [], []
+        for title, (before, after, length) in changes.items():
+            rate = np.interp(
+                np.arange(CALM + 10_000), [CALM - 1, CALM - 1 + length], [before, after]
+            )
+            waits = []
+            for seed in range(seeds):
+                errors = (np.random.default_rng(seed).random(len(rate)) < rate).tolist()
+                waits.append(next((at - CALM for at in alarms(name, errors) if at >= CALM), 10_000))
+            medians.append(statistics.median(waits))
+            cells.append(f"{title}: {medians[-1]:5.0f} ({waits.count(10_000) / seeds:4.0%})")
+        steps = statistics.geometric_mean(medians[:3])
+        print(f"  {name:13} {'  '.join(cells)}  geometric mean of steps: {steps:.0f}")
+
+
+def naming(options: argparse.Namespace) -> None:
+    names = [f"x{index}" for index in range(20)]
+    waits = []
+    for seed in range(options.seeds):
+        values = np.random.default_rng(seed).normal(size=(CALM + 1000, 20))
+        values[CALM:, seed % 20] += 0.5
+        monitor = DriftMonitor()
+        rows = (dict(zip(names, row, strict=True)) for row in values.tolist())
+        alerts = [alert for x in rows for alert in monitor.observe(x) if alert.at >= CALM]
+        if [alert.feature for alert in alerts] == [names[seed % 20]]:
+            waits.append(alerts[0].at - CALM)
+    print(
+        f"Half a deviation in one feature of 20, named alone within 1,000 events: "
+        f"{len(waits)} of {options.seeds} runs, median delay {statistics.median(waits):.0f}"
+    )
+
+
+def cost(options: argparse.Namespace) -> None:
+    names = [f"x{index}" for index in range(10)]
+    values = np.random.default_rng(0).normal(size=(20_000, 10)).tolist()
+    rows = [dict(zip(names, row, strict=True)) for row in values]
+
+    def ours() -> None:
+        observe = DriftMonitor().observe
+        for x in rows:
+            observe(x)
+
+    def theirs() -> None:
+        updates = {name: drift.ADWIN().update for name in names}
+        for x in rows:
+            for name, value in x.items():
+                updates[name](value)
+
+    def timed(run: Callable[[], None]) -> float:
+        start = time.process_time()
+        run()
+        return (time.process_time() - start) / len(rows) * 1e9
+
+    own, peer = map(min, zip(*[(timed(ours), timed(theirs)) for _ in range(7)], strict=True))
+    print(
+        f"10 features: {own:.0f} ns an event; one ADWIN each {peer:.0f} ns; ratio {own / peer:.3f}"
+    )
+
+
+def recovery(options: argparse.Namespace) -> None:
+    print("Accuracy before the labels flip, and over events 400 to 500 after it")
+    for model in (streamnb.NaiveBayes, streamnb.AdaptiveBayes):
+        for response in RESPONSES:
+            right = []
+            for seed in range(max(options.seeds // 5, 1)):
+                rng = np.random.default_rng(seed)
+                labels = rng.random(CALM + 500) < 0.5
+                values = rng.normal(0.8 * labels[:, None], 1, (len(labels), 10))
+                labels[CALM:] = ~labels[CALM:]
+                scorer = Scorer(model(), target="y", monitor=DriftMonitor(), on_drift=response)
+                for row, label in zip(values.tolist(), labels.tolist(), strict=True):
+                    scorer.score({**dict(zip("abcdefghij", row, strict=True)), "y": label})
+                    right.append(scorer.prediction == scorer.label(label))
+            runs = np.reshape(right, (-1, CALM + 500))
+            before, after = runs[:, CALM - 1000 : CALM].mean(), runs[:, -100:].mean()
+            print(f"  {model.__name__:14} {response:7} {before:.3f}  {after:.3f}")
+
+
+def streams(options: argparse.Namespace) -> None:
+    for path in sorted(options.streams.glob("*.csv.gz")) if options.streams else []:
+        cells = []
+        for model in (streamnb.NaiveBayes, streamnb.AdaptiveBayes):
+            with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
+                rows = csv.DictReader(file)
+                scorer = Scorer(model(), target=rows.fieldnames[-1], monitor=DriftMonitor())
+                for row in rows:
+                    scorer.score(row)
+            kinds = Counter(alert.kind for alert in scorer.alerts)
+            counts = " ".join(
+                f"{kinds[kind]:3} {kind}" for kind in ("error", "feature", "prediction")
+            )
+            cells.append(f"{model.__name__}: {counts}")
+        print(f"{path.name:22} {scorer.events:7,} events  {'   '.join(cells)}")
+
+
+PARTS = {part.__name__: part for part in (false_alarms, delays, naming, recovery, cost, streams)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
+    parser.add_argument("--seeds", type=int, default=200)
+    parser.add_argument("--events", type=int, default=10_000_000)
+    parser.add_argument("--streams", type=Path, help="a folder of .csv.gz files, the label last")
+    options = parser.parse_args()
+    for part in options.parts or PARTS:
+        PARTS[part](options)

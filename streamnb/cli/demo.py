@@ -1,0 +1,91 @@
+"""`streamnb demo`: a real stream, drift put into it, and the recovery."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import streamnb
+from streamnb.cli.model_flags import ModelFlags
+from streamnb.cli.outputs import check_outputs
+from streamnb.cli.summary import print_summary, summary_of
+from streamnb.cli.terminal import say, say_table
+
+if TYPE_CHECKING:
+    from streamnb.scorer import Scorer
+
+CAMERA_FAULT, RELABELLING = 800, 1400
+RENAMED = {
+    "sky": "grass",
+    "grass": "path",
+    "path": "cement",
+    "cement": "brickface",
+    "brickface": "sky",
+}
+STAGES = {
+    "before relabelling": slice(RELABELLING - 300, RELABELLING),
+    "just after": slice(RELABELLING, RELABELLING + 30),
+    "300 to 600 events on": slice(RELABELLING + 300, RELABELLING + 600),
+}
+STORY = (
+    "The data is real: patches of outdoor photographs, from UCI's Image Segmentation set.",
+    f"The drift is injected: at event {CAMERA_FAULT} the red and blue channels swap,",
+    f"and at event {RELABELLING:,} five of the seven classes trade names.",
+)
+
+
+def demo(
+    report: Annotated[Path, Option(metavar="OUT.html", help="Where to write the report.")] = Path(
+        "streamnb-demo.html"
+    ),
+) -> None:
+    """Classify a real stream, catch drift injected into it, and recover."""
+    from streamnb.report import write_report
+
+    check_outputs({"--report": report}, {})
+    for line in (*STORY, ""):
+        say(line)
+    records = list(drifting_patches())
+    scorer, forgetting = replay(records, "forget")
+    _, keeping = replay(records, "alert")
+
+    for alert in scorer.alerts:
+        say(f"at {alert.at:5,}  {alert}{'; forgetting' if alert.kind == 'error' else ''}")
+    say()
+    rows = [
+        ("accuracy", *STAGES),
+        ("--on-drift forget", *forgetting),
+        ("--on-drift alert", *keeping),
+    ]
+    say_table(rows, "<>>>")
+    say()
+    print_summary(summary_of(scorer, alerts=len(scorer.alerts)))
+    write_report(report, scorer, title="streamnb demo", note=" ".join(STORY))
+    say()
+    say(f"Open {report} for the charts.")
+
+
+def replay(records: list[dict[str, Any]], on_drift: str) -> tuple["Scorer", list[str]]:
+    """Score the records with the default model, and give its accuracy at each stage."""
+    from streamnb.scorer import Scorer
+
+    model = ModelFlags().build(default="naive")
+    scorer = Scorer(model, target="surface", monitor=streamnb.DriftMonitor(), on_drift=on_drift)
+    right = []
+    for record in records:
+        scorer.score(record)
+        right.append(scorer.prediction == record["surface"])
+    return scorer, [f"{sum(right[span]) / len(right[span]):.2f}" for span in STAGES.values()]
+
+
+def drifting_patches() -> Iterator[dict[Any, Any]]:
+    from river.datasets import ImageSegments
+
+    for event, (x, surface) in enumerate(ImageSegments()):
+        if event >= CAMERA_FAULT:
+            for measure in ("raw{}-mean", "ex{}-mean"):
+                red, blue = measure.format("red"), measure.format("blue")
+                x[red], x[blue] = x[blue], x[red]
+            x["hue-mean"] = -x["hue-mean"]  # the swap mirrors the colour wheel
+        yield {**x, "surface": RENAMED.get(surface, surface) if event >= RELABELLING else surface}

@@ -1,0 +1,128 @@
+"""Gathers what the report shows, each part cut to a fixed size, and fills the template."""
+
+import math
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from streamnb.drift import Alert
+from streamnb.report import charts
+from streamnb.report.telling import telling_features
+from streamnb.scorer import Scorer
+
+MOST_ALERTS = 200
+MOST_CARDS = 60
+MOST_BINS = 12
+MOST_CLASSES = 26
+MOST_TRAITS = 5
+LONGEST_NAME = 80
+
+
+def write_report(
+    path: str | os.PathLike[str],
+    scorer: Scorer,
+    alerts: Iterable[Alert] | None = None,
+    *,
+    title: str = "streamnb",
+    note: str = "",
+    alert_count: int | None = None,
+) -> None:
+    """Write one page that needs no network and no scripts.
+
+    `alerts` defaults to those the scorer holds. If only the latest were kept, `alert_count` says
+    how many there were in all.
+    """
+    alerts = list(scorer.alerts if alerts is None else alerts)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("streamnb.report", ""),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"name": _name, "share": _share, "number": _number, "count": _count}
+    page = environment.get_template("report.html").render(
+        title=title,
+        note=note,
+        model=type(scorer.model).__name__,
+        events=scorer.events,
+        monitored=scorer.monitor is not None,
+        overall=scorer.metrics.overall(),
+        alerts=alerts[-MOST_ALERTS:],
+        alert_count=len(alerts) if alert_count is None else alert_count,
+        **_changes(alerts),
+        **_time_lines(scorer, alerts[-MOST_ALERTS:]),
+        **_classes(scorer),
+    )
+    # JSON can hold half a surrogate pair, which UTF-8 can't.
+    Path(path).write_text(page, encoding="utf-8", errors="backslashreplace")
+
+
+def _time_lines(scorer: Scorer, marks: list[Alert]) -> dict[str, Any]:
+    history = scorer.metrics.history()
+    events = max([scorer.events, 1, *(alert.at for alert in marks)])
+    if not history:
+        return {"accuracy": None, "time_line": marks and charts.alerts_chart(marks, events)}
+    supports = [row["support"] for row in scorer.metrics.by_class().values() if row["support"]]
+    total = sum(supports)
+    entropy = sum(count / total * math.log(total / count) for count in supports)
+    return {
+        "accuracy": charts.accuracy_chart(history, marks, events),
+        "loss": charts.loss_chart(history, entropy, marks, events),
+    }
+
+
+def _changes(alerts: list[Alert]) -> dict[str, Any]:
+    """A card for the latest alert of each feature, and of the predictions and the errors."""
+    latest = list({(alert.kind, alert.subject): alert for alert in alerts}.values())
+    cards = [(alert, _bars(alert)) for alert in latest[-MOST_CARDS:]]
+    return {"cards": cards, "card_count": len(latest)}
+
+
+def _bars(alert: Alert) -> list[tuple[str, float, float]]:
+    if alert.level is None:
+        return list(alert.bins) or [(alert.measure, alert.before, alert.after)] * alert.is_share
+    return sorted(alert.bins, key=lambda row: (row[0] != alert.level, -max(row[1:])))[:MOST_BINS]
+
+
+def _classes(scorer: Scorer) -> dict[str, Any]:
+    by_class = scorer.metrics.by_class()
+    labels, counts = scorer.metrics.confusion()
+    common = sorted(range(len(labels)), key=lambda slot: -by_class[labels[slot]]["support"])
+    shown = sorted(common[:MOST_CLASSES], key=lambda slot: str(labels[slot]))
+    bins = scorer.metrics.calibration()
+    weights = scorer.model.class_counts
+    learned = sorted(weights, key=lambda label: -weights[label])[:MOST_CLASSES]
+    return {
+        "class_count": len(by_class),
+        "confusion": [
+            (labels[row], [counts[row][column] for column in shown], by_class[labels[row]])
+            for row in shown
+        ],
+        "calibration": bins and charts.calibration_chart(bins),
+        "calibration_error": sum(b["count"] * abs(b["confidence"] - b["accuracy"]) for b in bins)
+        / max(sum(b["count"] for b in bins), 1),
+        "traits": telling_features(scorer.model, sorted(learned, key=str), MOST_TRAITS),
+    }
+
+
+def _name(value: Any, longest: int = LONGEST_NAME) -> str:
+    text = str(value)
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def _share(value: float | None) -> str:
+    return "none" if value is None else f"{value:.1%}"
+
+
+def _number(value: float | None) -> str:
+    if value is None:
+        return "none"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.3g}"
+
+
+def _count(value: int) -> str:
+    return f"{value:,}"
