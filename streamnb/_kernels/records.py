@@ -29,7 +29,9 @@ def label_of(value: Any) -> Any:
         if abs(value) > 1e100:
             raise ValueError("the label is over 1e100 in size")
         if isinstance(value, float) and value.is_integer():
-            return int(value)
+            value = int(value)
+        if isinstance(value, int) and abs(value) >= 2**63:
+            return str(value)  # few readers of JSON or MessagePack could hold it as a number
     elif not isinstance(value, str) and not is_missing(value):
         raise TypeError(f"a label must be a string, a number or a boolean, not {shown(value)}")
     return None if is_missing(value) else value
