@@ -30,7 +30,7 @@ kernels = [
 setup(
     packages=[*find_packages(include=["streamnb", "streamnb.*"]), "streamnb.consumers"],
     package_dir={"streamnb.consumers": "consumers"},
-    package_data={"": ["py.typed", "*.pxd", "*.html", "*.css"]},
+    package_data={"": ["py.typed", "*.pxd", "*.html", "*.css", "pom.xml"]},
     ext_modules=cythonize(kernels, compiler_directives=DIRECTIVES, build_dir="build/cython"),
     options={"build_ext": {"parallel": os.cpu_count()}},
 )

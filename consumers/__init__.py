@@ -1,1 +1,18 @@
-"""Score and learn from Kafka topics, exactly once."""
+"""Scoring and learning from Kafka topics, exactly once."""
+
+from streamnb.consumers.errors import Outage, Refusal
+from streamnb.consumers.export import export_model
+from streamnb.consumers.observer import Counts, Observer, Report
+from streamnb.consumers.produce import produce_records
+from streamnb.consumers.worker import KafkaScorer
+
+__all__ = [
+    "Counts",
+    "KafkaScorer",
+    "Observer",
+    "Outage",
+    "Refusal",
+    "Report",
+    "export_model",
+    "produce_records",
+]

@@ -18,6 +18,10 @@ COMMANDS = [
     "run",
     "inspect",
     "merge",
+    "produce",
+    "consume",
+    "export",
+    "broker",
 ]
 
 INTERRUPTED = 130

@@ -1,0 +1,148 @@
+"""What streamnb needs of a Kafka client. Every method raises only Outage or Refusal."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+from streamnb.consumers.errors import Outage, Refusal
+
+Place = tuple[str, int]  # a topic and one of its partitions
+Headers = list[tuple[str, bytes]]
+# The first offset kept; the end of what is committed or aborted; the end of what is written.
+Edge = Literal["first", "stable", "written"]
+
+CONNECT_SECONDS = 6.0
+REQUEST_SECONDS = 20.0
+FETCH_WAIT_MS = 50
+METADATA_AGE_MS = 30_000
+POLL_MESSAGES = 2000
+PRODUCE_BATCH_BYTES = 512 << 10
+MAX_SEND_BYTES = 2 << 20
+
+
+@dataclass(slots=True)
+class Batch:
+    """Consecutive committed messages of one partition, by column. It may hold none."""
+
+    place: Place
+    keys: list[bytes | None]
+    values: list[bytes | None]
+    offsets: list[int]
+    timestamps: list[int]  # empty unless asked for
+    position: int  # where reading goes on: past any transaction markers that followed
+
+
+class Shape(NamedTuple):
+    partitions: int
+    replicas: int
+
+
+class Reader(Protocol):
+    """Reads committed messages."""
+
+    def read_from(self, offsets: Mapping[Place, int]) -> None:
+        """Reads these partitions, and no others."""
+
+    def poll(self, timeout: float) -> list[Batch]: ...
+
+    def close(self) -> None: ...
+
+
+class Member(Reader, Protocol):
+    """A member of a consumer group. After each rebalance it reads nothing until `read_from`."""
+
+    assignment: frozenset[Place] | None  # None while the group rebalances
+    changes: int  # rises, during `poll`, whenever `assignment` is set
+
+    def pause(self, place: Place) -> None: ...
+
+    def resume(self, place: Place) -> None: ...
+
+    def credentials(self) -> object:
+        """What proves to the broker that the assignment still holds."""
+
+
+class Writer(Protocol):
+    """A producer. After any failure it is closed, never used again."""
+
+    def begin(self) -> None: ...
+
+    def send(
+        self,
+        topic: str,
+        partition: int | None,
+        keys: Sequence[bytes | None],
+        values: Sequence[bytes | None],
+        headers: Sequence[Headers] | None = None,
+    ) -> None:
+        """Without a partition, keys are placed as Kafka's Java client places them."""
+
+    def flush(self) -> None:
+        """Returns only if the broker has stored everything sent."""
+
+    def send_offsets(self, offsets: Mapping[Place, int], credentials: object) -> None: ...
+
+    def commit(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Client(Protocol):
+    def shapes(self, topics: Collection[str]) -> dict[str, Shape]:
+        """Leaves out the topics that don't exist."""
+
+    def config(self, topic: str) -> dict[str, str]: ...
+
+    def create(self, topic: str, shape: Shape, config: Mapping[str, str]) -> None:
+        """Does nothing if the topic exists. -1 in the shape means the cluster's default."""
+
+    def grow(self, topic: str, partitions: int) -> None: ...
+
+    def offsets(self, places: Collection[Place], edge: Edge) -> dict[Place, int]: ...
+
+    def committed(self, group: str) -> dict[Place, int]:
+        """The group's offsets."""
+
+    def reader(self) -> Reader: ...
+
+    def member(
+        self, group: str, topics: Sequence[str], session_timeout: float, timestamps: bool
+    ) -> Member: ...
+
+    def writer(self, transactional_id: str | None, timeout: float) -> Writer:
+        """Aborts the open transaction of any earlier writer with that id, and shuts it out."""
+
+    def close(self) -> None: ...
+
+
+# Kafka's error codes that no retry mends.
+_REFUSED = {
+    10: "a message is larger than the topic's max.message.bytes",
+    17: "the topic name is invalid",
+    18: "a batch is larger than the topic's segment.bytes",
+    23: "the group has members that are not streamnb workers; choose another group",
+    26: "the session timeout is outside the broker's group.min/max.session.timeout.ms",
+    29: "not authorized for the topic",
+    30: "not authorized for the group",
+    31: "not authorized on the cluster",
+    33: "the broker doesn't offer this SASL mechanism",
+    35: "the broker is too old",
+    38: "the cluster has too few brokers for the topic's replicas",
+    40: "the broker rejects the topic's settings",
+    44: "the cluster's policy forbids the request",
+    50: "the transaction timeout is above the broker's transaction.max.timeout.ms",
+    53: "not authorized for the transactional id",
+    58: "authentication failed",
+    87: "the broker rejects a message (a compacted topic takes none without a key)",
+}
+
+
+def failure(code: int | None, detail: object) -> Outage | Refusal:
+    """The exception for one of Kafka's error codes."""
+    if code in _REFUSED:
+        return Refusal(f"{_REFUSED[code]} ({detail})")
+    return Outage(str(detail))
+
+
+def unreachable(brokers: str, detail: object = None) -> Outage:
+    return Outage(f"no Kafka broker answers at {brokers}" + (f" ({detail})" if detail else ""))

@@ -1,0 +1,326 @@
+"""The fast client, confluent-kafka."""
+
+import logging
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import groupby
+from typing import Any
+
+from confluent_kafka import (
+    Consumer,
+    ConsumerGroupTopicPartitions,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    Message,
+    Producer,
+    TopicCollection,
+    TopicPartition,
+)
+from confluent_kafka.admin import (  # type: ignore[attr-defined]
+    AdminClient,
+    ConfigResource,
+    OffsetSpec,
+)
+from confluent_kafka.cimpl import NewPartitions, NewTopic
+
+from streamnb.consumers.clients import base
+from streamnb.consumers.clients.base import REQUEST_SECONDS, Batch, Edge, Headers, Place, Shape
+from streamnb.consumers.errors import Outage
+from streamnb.consumers.settings import Connection
+
+
+def connection_config(connection: Connection) -> dict[str, Any]:
+    """What the admin client, the consumers and the producers all get."""
+    return {
+        "bootstrap.servers": connection.brokers,
+        "client.id": "streamnb",
+        "logger": logging.getLogger("confluent_kafka"),
+        "reconnect.backoff.max.ms": 1000,
+        "topic.metadata.refresh.interval.ms": base.METADATA_AGE_MS,
+        "socket.nagle.disable": True,
+        "allow.auto.create.topics": False,
+    }
+
+
+def consumer_config(connection: Connection) -> dict[str, Any]:
+    return {
+        "fetch.wait.max.ms": base.FETCH_WAIT_MS,
+        "fetch.queue.backoff.ms": 10,
+        "queued.min.messages": 10 * base.POLL_MESSAGES,
+        "queued.max.messages.kbytes": 16 << 10,
+        **connection_config(connection),
+        "isolation.level": "read_committed",
+        "enable.auto.commit": False,
+        "enable.auto.offset.store": False,
+        "auto.offset.reset": "error",
+        # The end-of-partition event is what moves a position past trailing markers.
+        "enable.partition.eof": True,
+        # The only assignor that gives one member the same partition of every topic.
+        "group.protocol": "classic",
+        "partition.assignment.strategy": "range",
+    }
+
+
+def producer_config(connection: Connection) -> dict[str, Any]:
+    return {
+        "batch.size": base.PRODUCE_BATCH_BYTES,
+        "linger.ms": 100,
+        "retry.backoff.ms": 20,
+        **connection_config(connection),
+        "message.max.bytes": base.MAX_SEND_BYTES,
+        "queue.buffering.max.messages": 0,  # no limit: callers flush
+        "enable.idempotence": True,
+        "partitioner": "murmur2_random",
+        "delivery.report.only.error": True,
+    }
+
+
+logging.getLogger("confluent_kafka").addHandler(logging.NullHandler())
+
+
+def _failure(error: KafkaError) -> Exception:
+    return base.failure(error.code(), error.str())
+
+
+@contextmanager
+def _translated(*tolerated: int) -> Iterator[None]:
+    try:
+        yield
+    except KafkaException as error:
+        if error.args[0].code() not in tolerated:
+            raise _failure(error.args[0]) from error
+
+
+def _partitions(offsets: Mapping[Place, int]) -> list[TopicPartition]:
+    return [TopicPartition(*place, offset) for place, offset in offsets.items()]
+
+
+class ConfluentClient:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        try:
+            with _translated():
+                self._admin = AdminClient(connection_config(connection))
+                self._admin.describe_cluster(request_timeout=base.CONNECT_SECONDS).result()
+        except Outage as error:
+            raise base.unreachable(connection.brokers) from error
+
+    def shapes(self, topics: Collection[str]) -> dict[str, Shape]:
+        shapes = {}
+        asked = TopicCollection(list(topics))
+        for name, future in self._admin.describe_topics(
+            asked, request_timeout=REQUEST_SECONDS
+        ).items():
+            with _translated(KafkaError.UNKNOWN_TOPIC_OR_PART):
+                partitions = future.result().partitions
+                shapes[name] = Shape(len(partitions), len(partitions[0].replicas))
+        return shapes
+
+    def config(self, topic: str) -> dict[str, str]:
+        resource = ConfigResource(ConfigResource.Type.TOPIC, topic)
+        with _translated():
+            futures = self._admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)
+            return {name: entry.value for name, entry in futures[resource].result().items()}
+
+    def create(self, topic: str, shape: Shape, config: Mapping[str, str]) -> None:
+        new = NewTopic(topic, shape.partitions, shape.replicas, config=dict(config))
+        with _translated(KafkaError.TOPIC_ALREADY_EXISTS):
+            self._admin.create_topics([new], request_timeout=REQUEST_SECONDS)[topic].result()
+
+    def grow(self, topic: str, partitions: int) -> None:
+        new = NewPartitions(topic, partitions)
+        with _translated():
+            self._admin.create_partitions([new], request_timeout=REQUEST_SECONDS)[topic].result()
+
+    def offsets(self, places: Collection[Place], edge: Edge) -> dict[Place, int]:
+        spec = OffsetSpec.earliest() if edge == "first" else OffsetSpec.latest()  # type: ignore[no-untyped-call]
+        level = (
+            IsolationLevel.READ_COMMITTED if edge == "stable" else IsolationLevel.READ_UNCOMMITTED
+        )
+        self._admin.poll(0)  # or its log lines pile up
+        with _translated():
+            futures = self._admin.list_offsets(
+                {TopicPartition(*place): spec for place in places},
+                isolation_level=level,
+                request_timeout=REQUEST_SECONDS,
+            )
+            return {(p.topic, p.partition): future.result().offset for p, future in futures.items()}
+
+    def committed(self, group: str) -> dict[Place, int]:
+        with _translated():
+            futures = self._admin.list_consumer_group_offsets(
+                [ConsumerGroupTopicPartitions(group)], request_timeout=REQUEST_SECONDS
+            )
+            found = futures[group].result().topic_partitions
+        return {(at.topic, at.partition): at.offset for at in found if at.offset >= 0}
+
+    def reader(self) -> base.Reader:
+        # librdkafka wants a group even of a consumer that never joins or commits.
+        return _Reader(consumer_config(self._connection) | {"group.id": "streamnb"}, False)
+
+    def member(
+        self, group: str, topics: Sequence[str], session_timeout: float, timestamps: bool
+    ) -> base.Member:
+        config = consumer_config(self._connection) | {
+            "group.id": group,
+            "session.timeout.ms": int(session_timeout * 1000),
+            "heartbeat.interval.ms": int(session_timeout * 100),
+        }
+        return _Member(config, topics, timestamps)
+
+    def writer(self, transactional_id: str | None, timeout: float) -> base.Writer:
+        return _Writer(producer_config(self._connection), transactional_id, timeout)
+
+    def close(self) -> None:
+        """The admin client has no close of its own: it ends with its last reference."""
+        del self._admin
+
+
+class _Reader:
+    def __init__(self, config: dict[str, Any], timestamps: bool) -> None:
+        with _translated():
+            self._consumer = Consumer(config)
+        self._timestamps = timestamps
+
+    def read_from(self, offsets: Mapping[Place, int]) -> None:
+        with _translated():
+            self._consumer.assign(_partitions(offsets))
+
+    def poll(self, timeout: float) -> list[Batch]:
+        with _translated():
+            # A large consume waits out its timeout unless it fills, so wait for one message only.
+            messages = self._consumer.consume(base.POLL_MESSAGES, 0) or self._consumer.consume(
+                1, timeout
+            )
+        return [
+            self._batch(list(run))
+            for _, of_topic in groupby(messages, Message.topic)
+            for _, of_partition in groupby(of_topic, Message.partition)
+            for run in _split_at_events(list(of_partition))
+        ]
+
+    def _batch(self, run: list[Any]) -> Batch:
+        last = run[-1]
+        place = (last.topic(), last.partition())
+        if error := last.error():
+            if error.code() != KafkaError._PARTITION_EOF:
+                raise _failure(error)
+            return Batch(place, [], [], [], [], last.offset())
+        keys, values = list(map(Message.key, run)), list(map(Message.value, run))
+        offsets: list[Any] = list(map(Message.offset, run))
+        times = [message.timestamp()[1] for message in run] if self._timestamps else []
+        return Batch(place, keys, values, offsets, times, offsets[-1] + 1)
+
+    def close(self) -> None:
+        with suppress(KafkaException):
+            self._consumer.close()
+
+
+def _split_at_events(messages: list[Any]) -> list[list[Any]]:
+    """Puts each error or end-of-partition event in a run of its own."""
+    if not any(map(Message.error, messages)):
+        return [messages]
+    runs = groupby(messages, lambda message: message.error() and id(message))
+    return [list(run) for _, run in runs]
+
+
+class _Member(_Reader):
+    def __init__(self, config: dict[str, Any], topics: Sequence[str], timestamps: bool) -> None:
+        super().__init__(config, timestamps)
+        self.assignment: frozenset[Place] | None = None
+        self.changes = 0
+        self._credentials: object = None
+        self._consumer.subscribe(
+            list(topics), on_assign=self._assigned, on_revoke=self._revoked, on_lost=self._revoked
+        )
+
+    def _assigned(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        consumer.assign([])
+        self._credentials = consumer.consumer_group_metadata()
+        self.assignment = frozenset((place.topic, place.partition) for place in partitions)
+        self.changes += 1
+
+    def _revoked(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        self.assignment = None
+        self.changes += 1
+
+    def read_from(self, offsets: Mapping[Place, int]) -> None:
+        with _translated():
+            self._consumer.resume(_partitions(offsets))  # a pause outlives a rebalance
+        super().read_from(offsets)
+
+    def pause(self, place: Place) -> None:
+        with _translated():
+            self._consumer.pause([TopicPartition(*place)])
+
+    def resume(self, place: Place) -> None:
+        with _translated():
+            self._consumer.resume([TopicPartition(*place)])
+
+    def credentials(self) -> object:
+        if self.assignment is None:
+            raise Outage("no longer a member of the group")
+        return self._credentials
+
+
+class _Writer:
+    def __init__(
+        self, config: dict[str, Any], transactional_id: str | None, timeout: float
+    ) -> None:
+        self._timeout = timeout
+        failures: list[KafkaError] = []
+        self._failures = failures
+        config["on_delivery"] = lambda error, _: failures.append(error)
+        if transactional_id:
+            config["transactional.id"] = transactional_id
+            config["transaction.timeout.ms"] = int(timeout * 1000)
+        with _translated():
+            self._producer = Producer(config)
+            if transactional_id:
+                self._producer.init_transactions(timeout)
+
+    def begin(self) -> None:
+        with _translated():
+            self._producer.begin_transaction()
+
+    def send(
+        self,
+        topic: str,
+        partition: int | None,
+        keys: Sequence[bytes | None],
+        values: Sequence[bytes | None],
+        headers: Sequence[Headers] | None = None,
+    ) -> None:
+        produce: Any = self._producer.produce
+        where = -1 if partition is None else partition
+        with _translated():
+            if headers is None:
+                for key, value in zip(keys, values, strict=True):
+                    produce(topic, value, key, where)
+            else:
+                for key, value, extra in zip(keys, values, headers, strict=True):
+                    produce(topic, value, key, where, headers=extra)
+
+    def flush(self) -> None:
+        with _translated():
+            unsent = self._producer.flush(self._timeout)
+        if self._failures:
+            raise _failure(self._failures[0])
+        if unsent:
+            raise Outage(f"no answer from the broker in {self._timeout:g} s")
+
+    def send_offsets(self, offsets: Mapping[Place, int], credentials: object) -> None:
+        with _translated():
+            self._producer.send_offsets_to_transaction(
+                _partitions(offsets), credentials, self._timeout
+            )
+
+    def commit(self) -> None:
+        with _translated():
+            self._producer.commit_transaction(self._timeout)
+
+    def close(self) -> None:
+        with suppress(KafkaException):
+            self._producer.purge(blocking=False)
+        del self._producer

@@ -1,0 +1,329 @@
+"""The default client, kafka-python."""
+
+import threading
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from itertools import repeat
+from typing import Any
+
+from kafka import (
+    ConsumerRebalanceListener,
+    KafkaAdminClient,
+    KafkaConsumer,
+    KafkaProducer,
+    OffsetAndMetadata,
+    TopicPartition,
+    errors,
+)
+from kafka.admin import ConfigResource
+from kafka.coordinator.assignors.range import RangePartitionAssignor
+from kafka.protocol.consumer import IsolationLevel, OffsetSpec
+
+from streamnb.consumers.clients import base
+from streamnb.consumers.clients.base import Batch, Edge, Headers, Place, Shape
+from streamnb.consumers.clients.kafka_python_records import mend
+from streamnb.consumers.errors import Outage, Refusal
+from streamnb.consumers.settings import Connection
+
+REQUEST_MS = int(base.REQUEST_SECONDS * 1000)
+REJOIN_POLL_SECONDS = 0.5
+
+
+def connection_config(connection: Connection) -> dict[str, Any]:
+    """What the admin client, the consumers and the producers all get."""
+    return {
+        "bootstrap_servers": [address.strip() for address in connection.brokers.split(",")],
+        "client_id": "streamnb",
+        "bootstrap_timeout_ms": int(base.CONNECT_SECONDS * 1000),
+        "request_timeout_ms": REQUEST_MS,
+        "reconnect_backoff_max_ms": 1000,
+        "metadata_max_age_ms": base.METADATA_AGE_MS,
+    }
+
+
+def consumer_config(connection: Connection) -> dict[str, Any]:
+    return {
+        "fetch_max_wait_ms": base.FETCH_WAIT_MS,
+        "max_poll_records": base.POLL_MESSAGES,
+        "metrics_enabled": False,
+        **connection_config(connection),
+        "isolation_level": "read_committed",
+        "enable_auto_commit": False,
+        "auto_offset_reset": "none",
+        "allow_auto_create_topics": False,
+        # The only assignor that gives one member the same partition of every topic.
+        "partition_assignment_strategy": [RangePartitionAssignor],
+    }
+
+
+def producer_config(connection: Connection) -> dict[str, Any]:
+    return {
+        "batch_size": base.PRODUCE_BATCH_BYTES,
+        "linger_ms": 100,
+        "retry_backoff_ms": 20,
+        "max_block_ms": REQUEST_MS,
+        "metrics_enabled": False,
+        **connection_config(connection),
+        "max_request_size": base.MAX_SEND_BYTES,
+        "enable_idempotence": True,
+        "allow_auto_create_topics": False,
+    }
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except errors.KafkaError as error:
+        raise base.failure(getattr(error, "errno", None), error) from error
+
+
+def _within(seconds: float, call: Callable[..., object], *arguments: object) -> Any:
+    """Gives a timeout to the calls that would wait for ever on a broker that is gone."""
+    outcome: Future[object] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call(*arguments))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        with _translated():
+            return outcome.result(seconds)
+    except TimeoutError:
+        raise Outage(f"no answer from the broker in {seconds:g} s") from None
+
+
+def _ask(call: Callable[..., object], *arguments: object, **keywords: object) -> Any:
+    return _within(base.REQUEST_SECONDS, lambda: call(*arguments, **keywords))
+
+
+class KafkaPythonClient:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        try:
+            with _translated():
+                self._admin = KafkaAdminClient(**connection_config(connection))
+        except Outage as error:
+            raise base.unreachable(connection.brokers) from error
+
+    def shapes(self, topics: Collection[str]) -> dict[str, Shape]:
+        shapes = {}
+        for topic in _ask(self._admin.describe_topics, list(topics)):
+            if not (code := topic["error_code"]):
+                partitions = topic["partitions"]
+                shapes[topic["name"]] = Shape(len(partitions), len(partitions[0]["replica_nodes"]))
+            elif code != errors.UnknownTopicOrPartitionError.errno:
+                raise base.failure(code, f"{topic['name']}: {errors.for_code(code).__name__}")
+        return shapes
+
+    def config(self, topic: str) -> dict[str, str]:
+        resources = [ConfigResource("topic", topic)]
+        described = _ask(self._admin.describe_configs, resources, config_filter="all")
+        return {name: entry["value"] for name, entry in described["topic"][topic].items()}
+
+    def create(self, topic: str, shape: Shape, config: Mapping[str, str]) -> None:
+        def create() -> None:
+            counts = {"num_partitions": shape.partitions, "replication_factor": shape.replicas}
+            with suppress(errors.TopicAlreadyExistsError):
+                self._admin.create_topics({topic: {**counts, "configs": dict(config)}})
+
+        _ask(create)
+
+    def grow(self, topic: str, partitions: int) -> None:
+        _ask(self._admin.create_partitions, {topic: partitions})
+
+    def offsets(self, places: Collection[Place], edge: Edge) -> dict[Place, int]:
+        spec = OffsetSpec.EARLIEST if edge == "first" else OffsetSpec.LATEST
+        level = (
+            IsolationLevel.READ_COMMITTED if edge == "stable" else IsolationLevel.READ_UNCOMMITTED
+        )
+        specs = {TopicPartition(*place): spec for place in places}
+        found = _ask(self._admin.list_partition_offsets, specs, level)
+        return {place: found[place].offset for place in places}
+
+    def committed(self, group: str) -> dict[Place, int]:
+        found = _ask(self._admin.list_group_offsets, group)[group]
+        return {(topic, number): at.offset for (topic, number), at in found.items()}
+
+    def reader(self) -> base.Reader:
+        return _Reader(consumer_config(self._connection), timestamps=False)
+
+    def member(
+        self, group: str, topics: Sequence[str], session_timeout: float, timestamps: bool
+    ) -> base.Member:
+        config = consumer_config(self._connection) | {
+            "group_id": group,
+            "session_timeout_ms": int(session_timeout * 1000),
+            "heartbeat_interval_ms": int(session_timeout * 100),
+        }
+        return _Member(config, topics, timestamps)
+
+    def writer(self, transactional_id: str | None, timeout: float) -> base.Writer:
+        return _Writer(producer_config(self._connection), transactional_id, timeout)
+
+    def close(self) -> None:
+        self._admin.close()
+
+
+class _Reader:
+    def __init__(self, config: dict[str, Any], timestamps: bool) -> None:
+        with _translated():
+            self._consumer = KafkaConsumer(**config)
+        mend(self._consumer)
+        self._timestamps = timestamps
+        self._positions: dict[Place, int] = {}
+
+    def read_from(self, offsets: Mapping[Place, int]) -> None:
+        with _translated():
+            self._consumer.assign([TopicPartition(*place) for place in offsets])
+            self._seek(offsets)
+
+    def _seek(self, offsets: Mapping[Place, int]) -> None:
+        self._positions = dict(offsets)
+        for place, offset in offsets.items():
+            self._consumer.seek(TopicPartition(*place), offset)
+
+    def poll(self, timeout: float) -> list[Batch]:
+        batches = []
+        with _translated():
+            fetched = self._consumer.poll(timeout * 1000)
+            for place, before in self._positions.items():
+                records = fetched.get(place, ())
+                position = self._consumer.position(TopicPartition(*place), REQUEST_MS)
+                if position is None:
+                    raise Outage(f"lost the position in {place[0]}")
+                if position != before:
+                    self._positions[place] = position
+                    keys = [record.key for record in records]
+                    values = [record.value for record in records]
+                    offsets = [record.offset for record in records]
+                    times = [record.timestamp for record in records] if self._timestamps else []
+                    batches.append(Batch(place, keys, values, offsets, times, position))
+        return batches
+
+    def close(self) -> None:
+        with suppress(Outage, Refusal):
+            _within(base.CONNECT_SECONDS, self._consumer.close, False, 2000)
+
+
+class _Member(_Reader, ConsumerRebalanceListener):  # type: ignore[misc]
+    """The listener's methods run on the client's own thread, while `poll` waits for them."""
+
+    def __init__(self, config: dict[str, Any], topics: Sequence[str], timestamps: bool) -> None:
+        super().__init__(config, timestamps)
+        self.assignment: frozenset[Place] | None = None
+        self.changes = 0
+        self._credentials: Any = None
+        self._consumer.subscribe(list(topics), listener=self)
+
+    def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
+        self._consumer.pause(*assigned)
+        for place in assigned:
+            # With no position, every poll would ask for the group's offsets.
+            self._consumer.seek(place, 0)
+        # Asked later, an evicted member gets generation -1, which the broker doesn't fence.
+        self._credentials = self._consumer.group_metadata()
+        self._note(frozenset((topic, partition) for topic, partition in assigned))
+
+    def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
+        self._note(None)
+
+    def on_partitions_lost(self, lost: Collection[TopicPartition]) -> None:
+        self._note(None)
+
+    def _note(self, assignment: frozenset[Place] | None) -> None:
+        self.assignment = assignment
+        self.changes += 1
+        self._positions = {}
+
+    def read_from(self, offsets: Mapping[Place, int]) -> None:
+        self._seek(offsets)
+        for place in offsets:
+            self.resume(place)
+
+    def poll(self, timeout: float) -> list[Batch]:
+        batches = super().poll(timeout) if self.assignment is not None else []
+        if self.assignment is None:
+            # A join that completes between two polls is dropped, so stay inside one.
+            super().poll(REJOIN_POLL_SECONDS)
+        return batches
+
+    def pause(self, place: Place) -> None:
+        self._consumer.pause(TopicPartition(*place))
+
+    def resume(self, place: Place) -> None:
+        self._consumer.resume(TopicPartition(*place))
+
+    def credentials(self) -> object:
+        if self.assignment is None or self._credentials.generation_id < 0:
+            raise Outage("no longer a member of the group")
+        return self._credentials
+
+
+class _Writer:
+    def __init__(
+        self, config: dict[str, Any], transactional_id: str | None, timeout: float
+    ) -> None:
+        self._timeout = timeout
+        self._unconfirmed: list[Any] = []
+        with _translated():
+            self._producer = KafkaProducer(
+                **config,
+                transactional_id=transactional_id,
+                transaction_timeout_ms=int(timeout * 1000),
+            )
+        if transactional_id:
+            try:
+                _within(timeout, self._producer.init_transactions)
+            except BaseException:
+                self.close()
+                raise
+
+    def begin(self) -> None:
+        with _translated():
+            self._producer.begin_transaction()
+
+    def send(
+        self,
+        topic: str,
+        partition: int | None,
+        keys: Sequence[bytes | None],
+        values: Sequence[bytes | None],
+        headers: Sequence[Headers] | None = None,
+    ) -> None:
+        send = self._producer.send
+        with _translated():
+            self._unconfirmed += [
+                send(topic, value, key, extra, partition)
+                for key, value, extra in zip(keys, values, headers or repeat(None), strict=False)
+            ]
+
+    def flush(self) -> None:
+        sent, self._unconfirmed = self._unconfirmed, []
+        with _translated():
+            self._producer.flush(self._timeout)
+            for future in sent:
+                if not future.succeeded():
+                    future.get(self._timeout)
+
+    def send_offsets(self, offsets: Mapping[Place, int], credentials: object) -> None:
+        wrapped = {
+            TopicPartition(*place): OffsetAndMetadata(offset, "", -1)
+            for place, offset in offsets.items()
+        }
+        _within(self._timeout, self._producer.send_offsets_to_transaction, wrapped, credentials)
+
+    def commit(self) -> None:
+        _within(self._timeout, self._producer.commit_transaction)
+
+    def close(self) -> None:
+        # Closing flushes first, and gives up on stopping its thread if that raises.
+        try:
+            self._producer.close(timeout=0)
+        except errors.KafkaError:
+            self._producer._sender.force_close()
+            self._producer._closed = True

@@ -1,0 +1,72 @@
+"""Reading a group's model out of its state topic."""
+
+import logging
+from contextlib import closing
+from typing import Any
+
+from streamnb.consumers.clients import connect
+from streamnb.consumers.clients.base import Client, Place, Reader
+from streamnb.consumers.errors import Damaged, Refusal
+from streamnb.consumers.pool import merged
+from streamnb.consumers.recovery import settled_ends, stored_shards
+from streamnb.consumers.settings import Connection, check_name
+from streamnb.consumers.shard import Shard
+from streamnb.consumers.topics import state_topic
+
+# For a commit under way. A transaction open for longer is a dead worker's, and will be aborted.
+PATIENCE_SECONDS = 3.0
+ATTEMPTS = 5
+
+log = logging.getLogger("streamnb")
+
+
+def export_model(
+    *, group: str, partition: int | None = None, skip_damaged: bool = False, **connection: Any
+) -> Any:
+    """The merge of what every partition has committed, or one partition's model.
+
+    The workers may be running. The other keywords are those of `Connection`.
+    """
+    check_name("group", group)
+    topic = state_topic(group)
+    with closing(connect(Connection(**connection))) as client, closing(client.reader()) as reader:
+        shape = client.shapes([topic]).get(topic)
+        count = shape.partitions if shape else 0
+        if shape and partition is not None and not 0 <= partition < count:
+            raise Refusal(f"group {group} has partitions 0 to {count - 1}, not {partition}")
+        shards: list[Shard] = []
+        for number in range(count):
+            if partition not in (None, number):
+                continue
+            try:
+                shards += _read(client, reader, (topic, number))
+            except Damaged as error:
+                if not skip_damaged:
+                    raise Damaged(f"{error}; --skip-damaged saves the rest") from error
+                log.warning("%s; leaving it out", error)
+            if shards and count > 1 and partition is None and not shards[0].scorer.model.mergeable:
+                kind = type(shards[0].scorer.model).__name__
+                raise Refusal(f"{kind} is kept per partition; give --partition 0 to {count - 1}")
+    if not shards:
+        raise Refusal(f"group {group} has stored no model")
+    epoch = max(shard.tally.epoch for shard in shards)
+    for shard in shards:
+        if shard.tally.epoch < epoch:
+            shard.follow(epoch)
+    models = [shard.scorer.model for shard in shards]
+    return merged(models) if len(models) > 1 else models[0]
+
+
+def _read(client: Client, reader: Reader, place: Place) -> list[Shard]:
+    """With the owner still writing, compaction can remove pieces from under a reader."""
+    for attempt in range(ATTEMPTS, 0, -1):
+        ends = settled_ends(client, [place], lambda: None, PATIENCE_SECONDS)
+        try:
+            if shards := stored_shards(client, reader, ends, lambda: None):
+                return list(shards.values())
+            if client.offsets([place], "stable") == ends:
+                break
+        except Damaged:
+            if attempt == 1 or client.offsets([place], "stable") == ends:
+                raise
+    return []

@@ -1,0 +1,71 @@
+"""streamnb consume"""
+
+from typing import Annotated, Literal
+
+from typer import Option
+
+from streamnb.cli.kafka_flags import ConnectionFlags, Group, Topic, show_logs
+from streamnb.cli.model_flags import ModelFlags
+from streamnb.cli.terminal import say, say_json
+
+
+def consume(
+    *,
+    connection: ConnectionFlags,
+    topic: Topic,
+    target: Annotated[str, Option(metavar="FIELD", help="The field that holds the label.")],
+    group: Group,
+    labels_topic: Annotated[
+        str | None, Option(metavar="NAME", help="A topic of labels that come apart from events.")
+    ] = None,
+    id: Annotated[
+        str | None, Option(metavar="FIELD", help="Join labels by this field, not by the key.")
+    ] = None,
+    label_wait: Annotated[
+        float, Option(metavar="SECONDS", help="How long an event waits for its label.")
+    ] = 86_400,
+    join_megabytes: Annotated[
+        float, Option(metavar="N", help="Room for the waiting events of each partition.")
+    ] = 64,
+    start: Annotated[
+        Literal["earliest", "latest"], Option(help="Where a new group starts reading.")
+    ] = "earliest",
+    until_idle: Annotated[
+        float | None, Option(metavar="SECONDS", help="Exit once the group has been idle so long.")
+    ] = None,
+    session_timeout: Annotated[
+        float, Option(metavar="SECONDS", help="A worker silent for so long is taken for dead.")
+    ] = 10,
+    accept: Annotated[
+        list[str] | None,
+        Option(metavar="CHANGE", help="Go on despite partitions, lost-input or settings."),
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the totals as one JSON object.")] = False,
+    model: ModelFlags,
+) -> None:
+    """Predict each event of a Kafka topic and learn each label, exactly once."""
+    from streamnb.consumers import KafkaScorer
+    from streamnb.consumers.observer import ProgressLog
+
+    show_logs()
+    totals = KafkaScorer(
+        model.build(default="naive"),
+        observers=[ProgressLog()],
+        topic=topic,
+        target=target,
+        group=group,
+        labels_topic=labels_topic,
+        id=id,
+        label_wait=label_wait,
+        join_megabytes=join_megabytes,
+        on_drift=model.on_drift,
+        start=start,
+        until_idle=until_idle,
+        session_timeout=session_timeout,
+        accept=accept or (),
+        **connection.keywords(),
+    ).run()
+    if as_json:
+        say_json(vars(totals))
+    else:
+        say(str(totals))

@@ -1,0 +1,36 @@
+"""streamnb export"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from streamnb.cli.kafka_flags import ConnectionFlags, Group, show_logs
+from streamnb.cli.outputs import check_outputs
+from streamnb.cli.terminal import say
+
+
+def export(
+    *,
+    connection: ConnectionFlags,
+    group: Group,
+    save: Annotated[Path, Option(metavar="MODEL", help="The file to write.")],
+    partition: Annotated[
+        int | None, Option(metavar="N", help="One partition's model, not the merge of all.")
+    ] = None,
+    skip_damaged: Annotated[
+        bool, Option("--skip-damaged", help="Leave out partitions whose state is damaged.")
+    ] = False,
+) -> None:
+    """Save what a consumer group has learned, while it runs or after."""
+    from streamnb import snapshot
+    from streamnb.consumers import export_model
+
+    check_outputs({"--save": save}, {})
+    show_logs()
+    model = export_model(
+        group=group, partition=partition, skip_damaged=skip_damaged, **connection.keywords()
+    )
+    snapshot.save(model, save)
+    counts = model.class_counts
+    say(f"saved {save}: {len(counts)} classes, {sum(counts.values()):,.0f} labels")
