@@ -1,0 +1,40 @@
+import os
+import shutil
+
+import pytest
+
+from streamnb.consumers.broker import LocalBroker
+from tests.consumers.harness import QUICK_BROKER, Stream
+
+
+@pytest.fixture(scope="session")
+def java():
+    """For tests that start a broker of their own."""
+    if missing := [name for name in ("java", "mvn") if not shutil.which(name)]:
+        reason = (
+            f"a real broker needs {' and '.join(missing)}, or one named in STREAMNB_TEST_BROKERS"
+        )
+        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def brokers(request, tmp_path_factory):
+    if address := os.environ.get("STREAMNB_TEST_BROKERS"):
+        yield address
+        return
+    request.getfixturevalue("java")
+    broker = LocalBroker(tmp_path_factory.mktemp("broker"), properties=QUICK_BROKER)
+    broker.start()
+    yield broker.address
+    broker.stop(kill=True)
+
+
+@pytest.fixture(params=["kafka-python", "confluent"])
+def client(request):
+    return request.param
+
+
+@pytest.fixture
+def stream(brokers, client, tmp_path):
+    with Stream(brokers, client, tmp_path) as stream:
+        yield stream

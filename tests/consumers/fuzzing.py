@@ -1,0 +1,184 @@
+"""Hostile state and hostile messages. The tests run a few rounds, benchmarks/kafka_fuzz.py many."""
+
+import json
+from contextlib import suppress
+
+import msgspec
+import numpy as np
+
+from streamnb import snapshot
+from streamnb.consumers import Refusal
+from streamnb.consumers.ledger import HEAD, Ledger, assemble
+from streamnb.consumers.recovery import shard_from
+from streamnb.consumers.stored import Trimmed
+from tests.consumers.harness import make_events, split_labels
+from tests.consumers.offline import Bench
+
+ODD_NUMBERS = [
+    0,
+    1,
+    -1,
+    2,
+    255,
+    2**31,
+    2**62,
+    -(2**63),
+    0.5,
+    -0.0,
+    1e308,
+    float("inf"),
+    float("nan"),
+]
+ODD_VALUES = [
+    *ODD_NUMBERS,
+    None,
+    True,
+    "",
+    "y",
+    "a.b",
+    "\ud7ff" * 300,
+    b"",
+    b"{}",
+    [],
+    [[]],
+    ["w"],
+    {},
+    {"": {}},
+]
+ODD_BYTES = [
+    b"\x00",
+    b"\xff",
+    b"[" * 3000,
+    b"1e999",
+    b"9" * 5000,
+    b'"\\ud800"',
+    b"\xdd\xff\xff\xff\xff",
+    b"null",
+]
+
+
+def mutate_bytes(data, rng):
+    data = bytearray(data)
+    for _ in range(rng.choice([1, 1, 2, 8])):
+        at = rng.randrange(len(data) + 1)
+        data[at : at + rng.choice([0, 1, 1, 1, 7])] = rng.choice(
+            [
+                rng.randbytes(1),
+                rng.randbytes(1),
+                b"",
+                rng.choice(ODD_BYTES),
+                data[: rng.randrange(20)],
+            ]
+        )
+    return bytes(data)
+
+
+def mutate(tree, rng):
+    """Changes one place of plain data."""
+    if isinstance(tree, np.ndarray) and tree.size and rng.random() < 0.9:
+        if rng.random() < 0.2:
+            return tree[:-1]
+        tree = tree.copy()
+        with suppress(ValueError, OverflowError):
+            tree.flat[rng.randrange(tree.size)] = rng.choice(ODD_NUMBERS)
+        return tree
+    if isinstance(tree, dict | list | tuple) and tree and rng.random() < 0.95:
+        tree = dict(tree) if isinstance(tree, dict) else list(tree)
+        key = rng.choice(list(tree) if isinstance(tree, dict) else range(len(tree)))
+        if rng.random() < 0.05:
+            del tree[key]
+        else:
+            tree[key] = mutate(tree[key], rng)
+        return tree
+    if isinstance(tree, bytes) and rng.random() < 0.8:
+        return mutate_bytes(tree, rng)
+    return rng.choice(
+        ODD_NUMBERS if isinstance(tree, int | float) and rng.random() < 0.8 else ODD_VALUES
+    )
+
+
+def use(bench, start):
+    features, _ = split_labels(make_events(6, start=start))
+    bench.events([(key.encode(), event) for key, event in features.items()], now=start)
+    bench.events([(b"whole%d" % start, {"x": 1, "note": "a few more words here", "y": "a"})])
+    bench.labels([(b"k%d" % (start + n), "ab"[n % 2]) for n in (-2, 0, 1, 7)], now=start)
+    bench.shard.trim(Trimmed(start - 20, start - 20, 1e6), bench.out)
+
+
+def sample_blobs(model=None):
+    """A snapshot with a running monitor and a join in use, then a journal of every kind of step."""
+    bench = Bench(model, on_drift="forget")
+    bench.events([(None, event) for event in make_events(3000).values()])
+    for start in range(0, 60, 6):
+        use(bench, start)
+    bench.commit()
+    use(bench, 60)
+    bench.shard.follow(1)
+    bench.commit()
+    return assemble(bench.state).blobs
+
+
+def fuzz_state(blobs, rng):
+    """Restores damaged state whose checksums are all valid. Says whether it was accepted."""
+    blobs, choice, which = list(blobs), rng.random(), rng.randrange(len(blobs))
+    if choice < 0.2:
+        blobs[which] = mutate_bytes(blobs[which], rng)
+    elif choice < 0.6:
+        blobs[which] = msgspec.msgpack.encode(mutate(msgspec.msgpack.decode(blobs[which]), rng))
+    elif choice < 0.95:
+        outer = msgspec.msgpack.decode(blobs[0])
+        outer["scorer"] = snapshot.pack(
+            "scorer", mutate(snapshot.unpack(outer["scorer"], "scorer"), rng)
+        )
+        blobs[0] = msgspec.msgpack.encode(outer)
+    ledger, topic = Ledger(), {}
+    for blob in blobs:
+        topic |= ledger.append(blob, {"events": 1})
+    if choice >= 0.95:
+        topic[HEAD] = mutate_bytes(topic[HEAD], rng)
+    bench = Bench()
+    try:
+        bench.shard = shard_from(("state", 0), assemble(topic))
+    except Refusal:
+        return False
+    use(bench, 66)
+    bench.shard.adopt(bench.shard.setup)
+    bench.commit()
+    bench.written()
+    return True
+
+
+def fuzz_messages(rng, model=None):
+    """Every event gets a prediction or a dead letter, and a restore agrees with what was done."""
+    bench = Bench(model, id=rng.choice([None, "id", "n.id"]))
+    sample = {
+        "id": 1,
+        "n": {"id": "a", "m": {"z": 2}},
+        "x": 1.5,
+        "t": "one two three four",
+        "y": "a",
+    }
+
+    def message():
+        value = dict(sample, id=rng.randrange(9), y=rng.choice(["a", 1, True, None, None, 2.5]))
+        if rng.random() < 0.5:
+            with suppress(TypeError):
+                return json.dumps(mutate(value, rng)).encode()
+        text = json.dumps(value).encode()
+        return mutate_bytes(text, rng) if rng.random() < 0.7 else text
+
+    def messages(count):
+        return [(rng.choice([None, b"", b"1", b"\xff"]), message()) for _ in range(count)]
+
+    bench.commit()
+    for _ in range(3):
+        before = bench.out.counts.events + bench.out.counts.dead_letters.total()
+        bench.events(messages(8))
+        assert bench.out.counts.events + bench.out.counts.dead_letters.total() == before + 8
+        bench.labels(messages(4))
+    learned = snapshot.dumps(bench.shard.scorer.model)
+    assert sum(bench.shard.scorer.model.class_counts.values()) == bench.out.counts.labels["learned"]
+    bench.restart()
+    assert snapshot.dumps(bench.shard.scorer.model) == learned
+    for _, value in bench.written()["predictions"]:
+        json.loads(value)

@@ -1,0 +1,68 @@
+"""A shard driven by hand, for tests of what needs no broker."""
+
+import json
+from collections import defaultdict
+
+from streamnb import NaiveBayes
+from streamnb.consumers.clients.base import Batch
+from streamnb.consumers.ledger import assemble
+from streamnb.consumers.messages import screen
+from streamnb.consumers.outbox import Outbox
+from streamnb.consumers.routing import Router
+from streamnb.consumers.shard import Shard
+from streamnb.consumers.stored import Setup
+from streamnb.consumers.topics import Topics
+
+OUTPUTS = ["predictions", "alerts", "dead-letters", "state"]
+TOPICS = Topics(
+    "events",
+    "labels",
+    None,
+    *OUTPUTS,
+    None,
+    1,
+    dict.fromkeys(OUTPUTS, 1),
+    dict.fromkeys(OUTPUTS, 2 << 20),
+)
+
+
+class Bench:
+    def __init__(self, model=None, id=None, on_drift="alert"):
+        model = NaiveBayes() if model is None else model
+        self.shard = Shard(0, model, Setup("events", "y", id, on_drift, joins=True))
+        self.out = Outbox(TOPICS)
+        self.state = {}  # the compacted topic
+        self.offset = 0
+
+    def _run(self, topic, messages):
+        keys = [key for key, _ in messages]
+        values = [
+            v if v is None or isinstance(v, bytes) else json.dumps(v).encode() for _, v in messages
+        ]
+        offsets = list(range(self.offset, self.offset + len(keys)))
+        self.offset += len(keys)
+        return screen(Batch((topic, 0), keys, values, offsets, [], self.offset), None, self.out)
+
+    def events(self, messages, now=0.0):
+        self.shard.score(self._run("events", messages), now, 0, Router(0, 1), self.out)
+
+    def labels(self, messages, now=0.0):
+        self.shard.take_labels(self._run("labels", messages), now, Router(0, 1), self.out)
+
+    def commit(self):
+        self.state |= self.shard.checkpoint({"events": self.offset})
+
+    def restart(self):
+        self.commit()
+        self.shard = Shard.restore(0, assemble(self.state))
+
+    def written(self):
+        """By topic, the keys and values that the outbox would send."""
+        written = defaultdict(list)
+
+        class Collector:
+            def send(self, topic, partition, keys, values, headers):
+                written[topic] += zip(keys, values, strict=True)
+
+        self.out.send(Collector())
+        return written

@@ -1,0 +1,34 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from streamnb.consumers import Refusal, ledger
+from streamnb.consumers.errors import Damaged
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.booleans(), st.binary(min_size=1, max_size=20)), min_size=1))
+def test_the_latest_value_of_each_key_gives_the_current_blobs(writes):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ledger, "PIECE_BYTES", 4)
+        writer, topic, blobs = ledger.Ledger(), {}, []
+        for offset, (anew, blob) in enumerate(writes):
+            blobs = [blob] if anew else [*blobs, blob]
+            topic |= (writer.restart if anew else writer.append)(blob, {"t": offset})
+            assert ledger.assemble(topic) == ledger.Contents(blobs, {"t": offset}, writer)
+            assert sum(value is not None for value in topic.values()) == writer.pieces + 1
+
+
+@pytest.mark.parametrize("key", [b"0", b"1", b"2", b"head"])
+@pytest.mark.parametrize("value", [None, b"", b".other", b"[" * 100_000])
+def test_a_missing_or_changed_message_is_noticed(key, value):
+    topic = ledger.Ledger().restart(bytes(2 * ledger.PIECE_BYTES + 1), {})
+    with pytest.raises(Damaged):
+        ledger.assemble(topic | {key: value})
+
+
+def test_a_newer_format_asks_for_an_upgrade():
+    with pytest.raises(Refusal, match="upgrade streamnb"):
+        ledger.assemble({b"head": json.dumps({"format": ledger.FORMAT + 1}).encode()})

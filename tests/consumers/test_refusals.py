@@ -1,0 +1,131 @@
+"""Each refusal names its cause, and has a way on that keeps the model."""
+
+import time
+
+import confluent_kafka as kafka
+import pytest
+from confluent_kafka import admin
+
+from streamnb import NaiveBayes
+from streamnb.cli import main
+from streamnb.consumers import KafkaScorer, Refusal
+from streamnb.consumers.broker import free_port
+from tests.consumers.harness import (
+    assert_same_statistics,
+    learned_from,
+    make_events,
+    wait_for,
+)
+
+
+@pytest.fixture
+def events(stream):
+    """Those that a group has learned on one partition."""
+    stream.create(stream.events)
+    events = make_events(50)
+    stream.send(stream.events, events)
+    stream.run()
+    return events
+
+
+def grow(stream, topic, partitions):
+    stream.admin.create_partitions([admin.NewPartitions(topic, partitions)])[topic].result()
+    wait_for(lambda: len(stream.places(topic)) == partitions, "the new partitions")
+
+
+def test_a_wrong_address_gets_one_line_soon(client, capfd):
+    address, started = f"127.0.0.1:{free_port()}", time.monotonic()
+    flags = ["--brokers", address, "--client", client, "--topic=t", "--target=y", "--group=g"]
+    assert main(["consume", *flags]) == 1
+    (line,) = capfd.readouterr().err.splitlines()
+    assert line.startswith(f"error: no Kafka broker answers at {address}")
+    assert time.monotonic() - started < 30
+
+
+def test_a_missing_topic_gets_one_line_and_nothing_is_created(stream, capfd):
+    assert main(["consume", *stream.flags()]) == 1
+    assert (
+        capfd.readouterr().err == f"error: there is no topic {stream.events} at {stream.brokers}\n"
+    )
+    assert not stream.places(stream.events) + stream.places(f"{stream.group}.state")
+    with pytest.raises(Refusal, match="has stored no model"):
+        stream.export()
+
+
+def test_unequal_then_changed_partition_counts(stream, events):
+    stream.create(stream.labels, 2)
+    with pytest.raises(Refusal, match=r"has 1 partitions and .* has 2; add partitions"):
+        stream.run(labels_topic=stream.labels)
+    grow(stream, stream.events, 2)
+    with pytest.raises(Refusal, match="--accept partitions"):
+        stream.run(labels_topic=stream.labels)
+    more = make_events(50, start=50)
+    stream.send(stream.events, more, "consistent_random")
+    stream.run(labels_topic=stream.labels, accept=["partitions"])
+    stream.assert_exactly_once(events | more)
+
+
+def test_input_lost_to_retention(stream, events):
+    more = make_events(30, start=50)
+    stream.send(stream.events, more)
+    for future in stream.admin.delete_records(
+        [kafka.TopicPartition(stream.events, 0, 60)]
+    ).values():
+        future.result()
+    with pytest.raises(Refusal, match=r"offsets 50 to 59 .* deleted unread; --accept lost-input"):
+        stream.run()
+    stream.run(accept=["lost-input"])
+    stream.assert_exactly_once(events | dict(list(more.items())[10:]))
+
+
+@pytest.mark.parametrize("policy", ["delete", "compact,delete"])
+def test_a_state_topic_that_retention_would_delete(stream, policy):
+    stream.create(stream.events)
+    stream.create(f"{stream.group}.state", cleanup_policy=policy)
+    with pytest.raises(Refusal, match=r"set cleanup\.policy=compact"):
+        stream.run()
+
+
+def test_settings_that_differ_from_the_stored_ones(stream, events):
+    with pytest.raises(Refusal, match=r"alpha=1\.0.* not .*alpha=2\.0"):
+        stream.run(NaiveBayes(alpha=2.0))
+    with pytest.raises(Refusal, match="with target y, not z"):
+        stream.run(target="z")
+    more = make_events(20, start=50)
+    renamed = {k: {"x": v["x"], "colour": v["colour"], "z": v["y"]} for k, v in more.items()}
+    stream.send(stream.events, renamed)
+    stream.run(NaiveBayes(alpha=2.0), target="z", accept=["settings"])
+    stream.run(target="z")
+    stream.assert_exactly_once(events | more)
+
+
+def test_damaged_state_is_never_taken_for_none(stream):
+    stream.create(stream.events, 2)
+    kept = make_events(20)
+    stream.send(stream.events, kept, partition=0)
+    stream.send(stream.events, make_events(20, start=20), partition=1)
+    stream.run()
+    stream.send(f"{stream.group}.state", {"0": b".something else"}, partition=1)
+    for attempt in (stream.run, stream.export):
+        with pytest.raises(Refusal, match=r"partition 1 of .* is damaged.*--skip-damaged"):
+            attempt()
+    assert_same_statistics(stream.export(skip_damaged=True), learned_from(kept))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"brokers": "http://host:9092"}, "HOST:PORT"),
+        ({"group": "my group"}, "letters, digits"),
+        ({"labels_topic": "t"}, "must differ"),
+        ({"id": "y"}, "must differ"),
+        ({"client": "java"}, "kafka-python, confluent"),
+        ({"accept": ["all"]}, "partitions, lost-input, settings"),
+        ({"label_wait": float("nan")}, "above 0"),
+        ({"until_idle": -1}, "0 or more"),
+    ],
+)
+def test_bad_options_are_refused_before_connecting(options, message):
+    usual = {"brokers": "localhost:9092", "topic": "t", "target": "y", "group": "g"}
+    with pytest.raises(Refusal, match=message):
+        KafkaScorer(NaiveBayes(), **usual | options)
