@@ -114,6 +114,8 @@ class Monitor:
         if prediction is not None:
             self.predicted += 1
             if self.predicted > WARM_UP:
+                # A young model's answers wander as it learns, though the stream is steady.
+                self.predictions.wander = 15.0 / self.predicted
                 finding = self.predictions.add(prediction, now, rarity)
                 if finding is not None:
                     self.alerts.append(self.alert(kind="prediction", **finding))

@@ -26,4 +26,4 @@ cdef class Track:
     cdef double evidence(self, Index window) noexcept
     cdef double dispersion(self, Index window) noexcept
     cdef Index onset(self, Index longest) noexcept
-    cdef Index find_change(self, double rarity, double least) noexcept
+    cdef Index find_change(self, double rarity, double least, double wander) noexcept

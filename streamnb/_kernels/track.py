@@ -117,6 +117,9 @@ class Track:
                     bound *= window / cython.cast(cython.double, scale)
                 worst = max(worst, previous + trust * (bound - previous))
                 previous += trust * (measured - previous)
+            elif scale <= window and 4 * measured < previous:
+                # A cycle shorter than the window cancels out, by half for each doubling.
+                worst, previous = max(worst / 2, 1.0), max(previous / 2, 1.0)
             scale *= 2
         return worst
 
@@ -131,10 +134,11 @@ class Track:
                 best, most = window, evidence
         return best
 
-    def find_change(self, rarity: float, least: float) -> Index:
+    def find_change(self, rarity: float, least: float, wander: float) -> Index:
         """How long ago the score changed, or 0. Wrong about once in exp(rarity) scores.
 
-        The dispersion is taken to be at least `least`.
+        The dispersion is taken to be at least `least`. A slow movement that is no change may add
+        `wander` to it for each score in the window.
         """
         if self.blocks <= SHORTEST_REFERENCE:
             return 0
@@ -168,7 +172,7 @@ class Track:
             bar: float = max(rarity + log(6.5 / length) + 2 * (length < BLOCK), 3.0)
             evidence: float = self.evidence(window)
             if evidence > bar * self.allowances[index]:
-                self.allowances[index] = max(self.dispersion(window), least)
+                self.allowances[index] = max(self.dispersion(window), least) + wander * length
                 if evidence > bar * self.allowances[index]:
                     window = self.onset(3 * window + 2)
                     # The first block may straddle the change. The rest must bear it out.

@@ -107,7 +107,7 @@ class RateWatch(Watch):
             seen: float = (blocks - recent) * self.track.block
             together: float = self.runs.mean(blocks, recent) - rate * rate - 1 / seen
             self.correlation = together / (rate * (1 - rate)) - 1.5 / sqrt(seen)
-        return self.track.find_change(rarity, _dispersion(self.correlation, 1.3))
+        return self.track.find_change(rarity, _dispersion(self.correlation, 1.3), 0.0)
 
     def close(self, now: Index) -> None:
         self.stamp(now)

@@ -14,6 +14,7 @@ cdef class LevelWatch(Watch):
     cdef public long long votes[SHARED]
     cdef public Index last_cell, repeats
     cdef public list tracks, cell_names
+    cdef double wander
     cdef dict cells
 
     cdef dict add(self, object level, Index now, double rarity)

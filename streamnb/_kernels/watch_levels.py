@@ -38,6 +38,7 @@ class LevelWatch(Watch):
     def __init__(self) -> None:
         Watch.__init__(self)
         self.last_cell = self.repeats = 0
+        self.wander = 0.0  # as in Track.find_change
         self.cell_names: list[str] = []
         self.tracks: list[Track] = []
         self.cells: dict[object, int] = {}  # an index of the first OWN names
@@ -125,7 +126,7 @@ class LevelWatch(Watch):
             track.push(self.counts[cell], self.counts[cell])
             self.counts[cell] = 0
             if not window:
-                window = track.find_change(rarity, least)
+                window = track.find_change(rarity, least, self.wander)
         return self.conclude(window, now) if window else self.gate.release(now)
 
     def conclude(self, window: Index, now: Index) -> dict[str, Any] | None:

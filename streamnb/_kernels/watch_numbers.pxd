@@ -13,6 +13,7 @@ cdef class Envelope:
     cdef public Index age, grown_at, outside
 
     cdef void restart(self) noexcept
+    cdef void cover(self, double mean) noexcept
     cdef Index add(self, double mean, double deviation) noexcept
 
 @cython.final

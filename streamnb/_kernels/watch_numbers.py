@@ -32,6 +32,10 @@ class Envelope:
         self.age = self.grown_at = self.outside = 0
         self.settled_width = 0.0
 
+    def cover(self, mean: float) -> None:
+        self.low, self.high = min(self.low, mean), max(self.high, mean)
+        self.grown_at, self.outside = self.age, 0
+
     def add(self, mean: float, deviation: float) -> Index:
         """Take a block, and return how many in a row have been far outside."""
         if self.age == 0:
@@ -104,7 +108,7 @@ class NumberWatch(Watch):
         """Go on after an alert. A feature that keeps changing keeps the range it has covered."""
         self.restart()
         if self.gate.unrest > 3:
-            self.envelope.grown_at, self.envelope.outside = self.envelope.age, 0
+            self.envelope.cover(self.means[self.closed & (RING - 1)])
         else:
             self.envelope.restart()
 
@@ -202,9 +206,9 @@ class NumberWatch(Watch):
             return jump
 
         rarity += 0.7  # two tracks share it
-        window: Index = self.location.find_change(rarity, least)
+        window: Index = self.location.find_change(rarity, least, 0.0)
         if not window:
-            window = self.spread.find_change(rarity, least)
+            window = self.spread.find_change(rarity, least, 0.0)
         if not window:
             return self.gate.release(now)
         # A move of either kind disturbs the other track too.
@@ -214,7 +218,8 @@ class NumberWatch(Watch):
 
     def moments(self, first_ago: Index, last_ago: Index) -> tuple[float, float]:
         slots = [(self.closed - ago) & (RING - 1) for ago in range(last_ago, first_ago)]
-        mean = sum([self.means[slot] for slot in slots]) / len(slots)
+        origin = self.means[slots[0]]  # so that a constant has exactly no spread
+        mean = origin + sum([self.means[slot] - origin for slot in slots]) / len(slots)
         squares = [self.deviations[slot] ** 2 + (self.means[slot] - mean) ** 2 for slot in slots]
         return mean, sqrt(sum(squares) / len(slots))
 

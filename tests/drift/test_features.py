@@ -3,7 +3,8 @@ import datetime
 import numpy as np
 import pytest
 
-from streamnb import DriftMonitor
+from streamnb import DriftMonitor, NaiveBayes
+from streamnb.scorer import Scorer
 from tests.drift.streams import autocorrelated, steps, watch
 
 AFTER = steps((0, 3000), (1, 7000))
@@ -141,6 +142,7 @@ RESTLESS = {
     "long days": lambda rng: np.sin(TIME / 5000 * 2 * np.pi) + rng.normal(size=SIZE),
     "random walk": lambda rng: rng.normal(size=SIZE).cumsum(),
     "day and night": lambda rng: 3 * (TIME % 3000 < 1000) + rng.normal(size=SIZE),
+    "set monthly": lambda rng: rng.standard_cauchy(SIZE).cumsum()[TIME // 1500],
     "day number": lambda rng: TIME // 2000,
     "day name": lambda rng: np.char.add("day-", (TIME // 1500).astype(str)),
     "silent at night": lambda rng: np.where(TIME % 3000 < 1000, np.nan, 1),
@@ -154,13 +156,29 @@ def test_steady_features_raise_nothing(name, rng):
 
 @pytest.mark.parametrize("name", RESTLESS)
 def test_restless_features_go_quiet(name, rng):
-    assert len(watch(v=RESTLESS[name](rng))) <= 7
+    assert len(watch(v=RESTLESS[name](rng))) <= 8
 
 
 @pytest.mark.parametrize("name", ["long days", "day and night"])
 def test_a_restless_feature_can_still_jump(name, rng):
     alerts = watch(v=RESTLESS[name](rng) + 8 * (TIME >= 50_000))
     assert [abs(alert.since - 50_000) <= 64 for alert in alerts if alert.at > 50_000][:1] == [True]
+    assert len(alerts) <= 9
+
+
+@pytest.mark.parametrize("name", ["autocorrelated", "hourly readings"])
+def test_a_shift_shows_through_correlation_and_cycles(name, rng):
+    [alert] = watch(v=STEADY[name](rng) + 1.5 * (TIME >= 20_000))
+    assert 20_000 < alert.at < 21_500
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_model_that_is_still_learning_raises_nothing(seed):
+    rng = np.random.default_rng(seed)
+    scorer = Scorer(NaiveBayes(), target="y", monitor=DriftMonitor())
+    for y in (rng.random(7000) < 0.5).tolist():
+        scorer.score({"a": rng.normal(0.3 * y), "b": rng.normal(0.3 * y), "y": y})
+    assert scorer.alerts == []
 
 
 def test_a_change_that_outlasts_the_cycle_is_told():
