@@ -7,17 +7,19 @@ import argparse
 import csv
 import gzip
 import statistics
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from river import drift
+from timing import over, race, readable
 
 import streamnb
 from streamnb import DriftMonitor
+from streamnb.models.batches import as_table
 from streamnb.scorer import RESPONSES, Scorer
 
 CALM = 5000  # events before a change
@@ -117,30 +119,26 @@ def naming(options: argparse.Namespace) -> None:
 
 
 def cost(options: argparse.Namespace) -> None:
-    names = [f"x{index}" for index in range(10)]
-    values = np.random.default_rng(0).normal(size=(20_000, 10)).tolist()
-    rows = [dict(zip(names, row, strict=True)) for row in values]
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(20_000, 10))).add_prefix("x")
+    rows = [(x,) for x in frame.to_dict("records")]
+    updates = {name: drift.ADWIN().update for name in frame}
 
-    def ours() -> None:
-        observe = DriftMonitor().observe
-        for x in rows:
-            observe(x)
+    def adwins(x: dict[str, float]) -> None:
+        for name, value in x.items():
+            updates[name](value)
 
-    def theirs() -> None:
-        updates = {name: drift.ADWIN().update for name in names}
-        for x in rows:
-            for name, value in x.items():
-                updates[name](value)
-
-    def timed(run: Callable[[], None]) -> float:
-        start = time.process_time()
-        run()
-        return (time.process_time() - start) / len(rows) * 1e9
-
-    own, peer = map(min, zip(*[(timed(ours), timed(theirs)) for _ in range(7)], strict=True))
+    times = race({"ours": over(DriftMonitor().observe, rows), "ADWIN": over(adwins, rows)}, 0.1)
     print(
-        f"10 features: {own:.0f} ns an event; one ADWIN each {peer:.0f} ns; ratio {own / peer:.3f}"
+        f"Watching 10 features: {readable(times['ours'])} an event; "
+        f"an ADWIN on each: {readable(times['ADWIN'])}; ratio {times['ours'] / times['ADWIN']:.2f}"
     )
+    tables = [(as_table(frame.assign(y=rng.choice(["a", "b"], len(frame)))),)]
+    monitors = {"on": DriftMonitor(), "off": None}
+    scorers = {k: Scorer(streamnb.NaiveBayes(), target="y", monitor=m) for k, m in monitors.items()}
+    times = race({k: over(scorer.score_table, tables) for k, scorer in scorers.items()}, 0.05, 20)
+    on, off = (readable(times[k] / len(frame)) for k in monitors)
+    print(f"A row of a file, predicted and learned: {on} with the monitor, {off} without")
 
 
 def recovery(options: argparse.Namespace) -> None:

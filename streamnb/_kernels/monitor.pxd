@@ -21,6 +21,7 @@ cdef class Monitor:
     cdef public ErrorWatch errors
     cdef public Index events, predicted, labels
     cdef public object error_detector
+    cdef public bint detector_counts_successes
     cdef readonly Guard guard
     cdef double error_rarity, feature_rarity
     cdef Index sharers

@@ -31,6 +31,7 @@ class Monitor:
         self.feature_rarity = 0.0
         self.sharers = 0
         self.error_detector = error_detector
+        self.detector_counts_successes = False
         self.reader = Reader("mixed", kinds)
         self.event = Event()
         self.guard = Guard()
@@ -115,7 +116,7 @@ class Monitor:
             self.predicted += 1
             if self.predicted > WARM_UP:
                 # A young model's answers wander as it learns, though the stream is steady.
-                self.predictions.wander = 15.0 / self.predicted
+                self.predictions.wander = 10.0 / self.predicted
                 finding = self.predictions.add(prediction, now, rarity)
                 if finding is not None:
                     self.alerts.append(self.alert(kind="prediction", **finding))
@@ -125,7 +126,7 @@ class Monitor:
         if self.error_detector is None:
             finding = self.errors.add(wrong, now, self.error_rarity)
         else:
-            self.error_detector.update(1 if wrong else 0)
+            self.error_detector.update(1 if wrong != self.detector_counts_successes else 0)
             finding = self.errors.add_judged(wrong, now, self.error_detector.drift_detected)
         self.labels += 1
         if finding is not None:

@@ -68,7 +68,7 @@ class Watch:
         before: float,
         after: float,
     ) -> dict[str, Any]:
-        since = min(int(self.stamps[(self.closed - window) & (RING - 1)]), now)
+        since = int(min(max(self.stamps[(self.closed - window) & (RING - 1)], 0), now))
         return {"change": change, "at": now, "since": since, "before": before, "after": after}
 
 

@@ -254,7 +254,7 @@ class NumberWatch(Watch):
 def _name_bins(edges: list[float], before: list[float], after: list[float]) -> list[list[Any]]:
     digits = 3
     distinct = [edge for edge in edges if nextafter(edge, 1e300) not in edges]
-    while len({f"{edge:.{digits}g}" for edge in distinct}) < len(distinct):
+    while digits < 17 and len({f"{edge:.{digits}g}" for edge in distinct}) < len(distinct):
         digits += 1
     shown = [
         f"{edge + 0.0 if edge in distinct else nextafter(edge, 1e300) + 0.0:.{digits}g}"

@@ -1,6 +1,5 @@
 """The drift monitor that users hold."""
 
-import copy
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
@@ -58,6 +57,7 @@ class DriftMonitor(Monitor):
         ):
             raise TypeError("error_detector must be a river drift detector, such as ADWIN()")
         super().__init__(false_alarms_per_million, error_detector, kinds)
+        self.detector_counts_successes = _counts_successes(error_detector)
         self.false_alarms_per_million: float = false_alarms_per_million
         self.kinds: Mapping[Any, str] | None = kinds
 
@@ -82,13 +82,22 @@ class DriftMonitor(Monitor):
                 setattr(self, name, getattr(restored, name))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (), (self.__dict__, copy.deepcopy(self.error_detector), self.dump())
+        return type(self), (), (self.__dict__, self.error_detector, self.dump())
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         settings, error_detector, seen = state
+        budget, kinds = settings["false_alarms_per_million"], settings["kinds"]
+        DriftMonitor.__init__(self, budget, error_detector=error_detector, kinds=kinds)
         self.__dict__.update(settings)
-        super().__init__(self.false_alarms_per_million, error_detector, self.kinds)
         self.restore(seen)
 
     def __repr__(self) -> str:
         return f"DriftMonitor(false_alarms_per_million={self.false_alarms_per_million})"
+
+
+def _counts_successes(detector: Any) -> bool:
+    """river's FHDDM says that 1 is an error, but looks for a fall. Ask it, in case that changes."""
+    if type(detector).__name__ != "FHDDM":
+        return False
+    probe = type(detector)()
+    return not any(probe.update(event >= 200) or probe.drift_detected for event in range(400))

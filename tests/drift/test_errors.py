@@ -60,7 +60,10 @@ def test_the_budget_sets_the_false_alarms(rng):
     assert 25 <= sum(len(watch_errors(part, DriftMonitor(100))) for part in stretches) <= 120
 
 
-@pytest.mark.parametrize("detector", [drift.ADWIN, drift.PageHinkley, drift.binary.HDDMA])
+@pytest.mark.parametrize(
+    "detector",
+    [drift.ADWIN, drift.PageHinkley, drift.binary.HDDMA, drift.binary.HDDMW, drift.binary.FHDDM],
+)
 def test_a_river_detector_judges_and_only_rises_are_told(detector, rng):
     errors = rng.random(6000) < steps((0.5, 2000), (0.05, 2000), (0.6, 2000))
     alerts = watch_errors(errors, DriftMonitor(error_detector=detector()))

@@ -3,6 +3,7 @@ import copy
 import json
 import pickle
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -26,7 +27,7 @@ def stream(size=6000):
             "gaps": None if stage == 4 else 1.0,
             "text": "some words in a row " * (1 + stage // 3),
         }
-        chance = rng.random() + 0.3 * (stage % 2)
+        chance = rng.random() * (1 - 0.45 * (stage % 2))
         yield x, {0: 1 - chance, 1: chance}, int((chance > 0.5) != (rng.random() < stage % 3 / 4))
 
 
@@ -60,6 +61,15 @@ def test_stopping_and_going_on_changes_nothing(revive):
     assert {alert.kind for alert in expected} == {"error", "feature", "prediction"}
     assert alerts == expected
     assert stored(stopped) == stored(steady)
+
+
+def test_the_first_format_still_opens():
+    """The file holds the first 1,000 rows, and was written by another process."""
+    monitor = DriftMonitor()
+    monitor.restore(unpack(Path(__file__).with_name("monitor-v1.bin").read_bytes(), "monitor"))
+    alerts = feed(monitor, ROWS[1000:1100])
+    [alert] = [alert for alert in alerts if alert.feature == "number"]
+    assert (round(alert.before), round(alert.after), alert.since) == (0, 3, 896)
 
 
 def test_pickle_keeps_the_settings_and_the_detector():
