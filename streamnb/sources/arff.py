@@ -3,7 +3,7 @@
 import re
 
 from streamnb.sources.delimited import Delimited, RowError
-from streamnb.sources.lines import Lines, check_encoding
+from streamnb.sources.lines import Lines, check_text
 from streamnb.sources.naming import Wanted
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -26,7 +26,7 @@ class Arff(Delimited):
                 continue
             if line.lower().startswith("@data"):
                 break
-            check_encoding(line, lines.number)
+            check_text(line, lines.number)
             declared = ATTRIBUTE.match(line)
             if not declared or declared[2].lower().startswith("relational"):
                 raise ValueError(f"line {lines.number} is not an ARFF attribute that can be read")

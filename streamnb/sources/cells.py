@@ -85,8 +85,9 @@ class CellReader:
         if not any(isinstance(value, str) for value in values):
             return np.where(codes < 0, numbers, np.array(values, np.float64)[codes])
         plain = np.flatnonzero(numbers == numbers)
-        if len(plain):
+        if at not in self._noted and (len(plain) or self._conventions.has_words.get(at) is False):
             self._note_mixed(at, codes, values)
+        if len(plain):
             codes[plain] = np.arange(len(values), len(values) + len(plain))
             values += numbers[plain].tolist()
         return Coded(codes, values)
@@ -115,8 +116,8 @@ class CellReader:
     def _note_mixed(self, at: int, codes: NDArray[np.int32], values: list[Any]) -> None:
         used = [values[code] for code in dict.fromkeys(codes[codes >= 0].tolist())]
         word = next((value for value in used if isinstance(value, str)), None)
-        if word is not None and at not in self._noted and len(word) < 40:
-            self._noted.add(at)
+        self._noted.add(at)
+        if word is not None and len(word) < 40:  # Longer ones are a column of text.
             self._wanted.note(
                 f"column {self._names[at]!r} has numbers, and also {word!r}, which is a category"
             )

@@ -10,8 +10,8 @@ import numpy as np
 
 from streamnb.sources.batch import BadRow
 from streamnb.sources.header import is_open, split
-from streamnb.sources.layout import MAX_ROW_CHARACTERS
-from streamnb.sources.lines import WRONG_ENCODING, Lines, check_encoding
+from streamnb.sources.layout import MAX_ROW_CHARACTERS, SAMPLE_ROWS
+from streamnb.sources.lines import OVERLONG_LINE, TOO_LONG, WRONG_ENCODING, Lines, flaw_in
 
 # Below this many characters, setting Arrow up costs more than it saves.
 ARROW_CHUNK = 1 << 15
@@ -27,6 +27,15 @@ class Block(NamedTuple):
 
 class RowError(Exception):
     """The row that was just taken can't be read."""
+
+
+def check_row(text: str, line: int) -> None:
+    flaw = flaw_in(text)
+    # This early it means the wrong encoding, and going on would lose just the rows with accents.
+    if flaw == WRONG_ENCODING and line <= SAMPLE_ROWS:
+        raise ValueError(f"line {line} is {flaw}")
+    if flaw:
+        raise RowError(flaw)
 
 
 class Delimited:
@@ -97,9 +106,10 @@ class Delimited:
             line = self.lines.peek() or ""
             self.lines.skip()
             try:
+                if line == OVERLONG_LINE:
+                    raise RowError(TOO_LONG)
                 if cells := self.take_row(line):
-                    if not check_encoding("".join(cells), number):
-                        raise RowError(WRONG_ENCODING.removeprefix("is "))
+                    check_row("".join(cells), number)
                     rows.append(cells)
                     numbers.append(number)
             except RowError as error:

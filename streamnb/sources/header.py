@@ -8,7 +8,7 @@ from statistics import median_high
 from typing import NamedTuple
 
 from streamnb.sources.layout import MAX_ROW_CHARACTERS, Layout
-from streamnb.sources.lines import WRONG_ENCODING, Lines, check_encoding
+from streamnb.sources.lines import WRONG_ENCODING, Lines, check_text
 from streamnb.sources.naming import Wanted, folded
 
 # In order of preference: a comma turns up inside cells far more often than the others.
@@ -79,9 +79,9 @@ def candidates(lines: Lines, delimiters: str) -> Iterator[Candidate]:
             continue
         if start > SEARCHED_ROWS * HEADER_LINES:
             return
-        check_encoding(text, lines.number + start + 1)
+        check_text(text, lines.number + start + 1)
         if start == 0 and text.count("\0") * 3 > len(text):
-            raise ValueError(f"line {lines.number + 1} {WRONG_ENCODING}")
+            raise ValueError(f"line {lines.number + 1} is {WRONG_ENCODING}")
         end, joined = start + 1, text
         # A spreadsheet saves a wrapped column name with the line break in it.
         while any(is_open(split(joined, delimiter)) for delimiter in delimiters) and (

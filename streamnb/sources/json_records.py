@@ -9,7 +9,7 @@ import msgspec
 
 from streamnb.sources.batch import BadRow, Batch
 from streamnb.sources.layout import MAX_ROW_CHARACTERS, SAMPLE_ROWS
-from streamnb.sources.lines import WRONG_ENCODING, Lines, is_undecoded
+from streamnb.sources.lines import TOO_LONG, WRONG_ENCODING, Lines, check_text, flaw_in
 from streamnb.sources.naming import Wanted, listed
 
 OBJECT = msgspec.json.Decoder(dict[str, Any])
@@ -35,10 +35,10 @@ def read_lines(lines: Lines) -> Iterator[Batch]:
 
 def decoded(text: str, line: int) -> dict[str, Any] | str:
     """A line's record, or what is wrong with it."""
-    if is_undecoded(text):
-        if line == 1:
-            raise ValueError(f"line 1 {WRONG_ENCODING}")
-        return WRONG_ENCODING.removeprefix("is ")
+    if line == 1:
+        check_text(text, line)
+    if flaw := flaw_in(text):
+        return flaw
     try:
         return checked(LENIENT.decode(text))
     except json.JSONDecodeError as error:
@@ -53,7 +53,7 @@ def checked(value: Any) -> dict[str, Any] | str:
     try:
         msgspec.json.encode(value)
     except UnicodeError:
-        return WRONG_ENCODING.removeprefix("is ")
+        return WRONG_ENCODING
     return value
 
 
@@ -120,7 +120,7 @@ def next_value(text: str, at: int, number: int) -> tuple[dict[str, Any] | str, i
             f"record {number} is nested too deeply or has too long a number"
         ) from error
     if len(text) - at > MAX_ROW_CHARACTERS:
-        raise ValueError(f"record {number} is over {MAX_ROW_CHARACTERS:,} characters long")
+        raise ValueError(f"record {number} is {TOO_LONG}")
     return None
 
 

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from streamnb.sources.layout import MAX_ROW_CHARACTERS, SAMPLE_ROWS
+from streamnb.sources.layout import MAX_ROW_CHARACTERS
 
 UNDECODED = re.compile("[\ud800-\udfff]")
-WRONG_ENCODING = "is not valid text: name the file's encoding with --encoding (cp1252, utf-16...)"
+# Stands for a line that was too long to keep. No decoding gives this character.
+OVERLONG_LINE = "\udfff"
+TOO_LONG = f"over {MAX_ROW_CHARACTERS:,} characters long"
+WRONG_ENCODING = "not valid text: name the file's encoding with --encoding (cp1252, utf-16...)"
 
 
 class Lines:
@@ -50,10 +53,12 @@ class Lines:
         self._unfinished = ""
         for piece in self._pieces:
             end = piece.rfind("\n") + 1
-            size += piece.find("\n") if end else len(piece)
+            first = piece.find("\n") if end else len(piece)
+            size += first
             if size > MAX_ROW_CHARACTERS:
-                line = self.number + self.at_hand + 1
-                raise ValueError(f"line {line} is over {MAX_ROW_CHARACTERS:,} characters long")
+                if self.number + self.at_hand == 0:
+                    raise ValueError(f"line 1 is {TOO_LONG}")
+                parts, piece, end = [OVERLONG_LINE], piece[first:], max(0, end - first)
             if end:
                 self._unfinished = piece[end:]
                 return "".join([*parts, piece[:end]])
@@ -61,17 +66,13 @@ class Lines:
         return "".join(parts) + "\n" if size else ""
 
 
-def is_undecoded(text: str) -> bool:
-    return not text.isascii() and UNDECODED.search(text) is not None
+def flaw_in(text: str) -> str | None:
+    """Why a line is not text that can be read, if it isn't."""
+    if text.isascii() or not UNDECODED.search(text):
+        return None
+    return TOO_LONG if OVERLONG_LINE in text else WRONG_ENCODING
 
 
-def check_encoding(text: str, line: int) -> bool:
-    """Whether a line is valid text. Among the first lines, one that isn't stops the reading.
-
-    There it means the wrong encoding, and going on would lose just the rows with accents.
-    """
-    if not is_undecoded(text):
-        return True
-    if line <= SAMPLE_ROWS:
-        raise ValueError(f"line {line} {WRONG_ENCODING}")
-    return False
+def check_text(text: str, line: int) -> None:
+    if flaw := flaw_in(text):
+        raise ValueError(f"line {line} is {flaw}")

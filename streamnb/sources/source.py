@@ -14,6 +14,7 @@ from streamnb.sources.header import read_header
 from streamnb.sources.json_records import read_lines, read_sequence, with_wanted_names
 from streamnb.sources.layout import Layout
 from streamnb.sources.lines import Lines
+from streamnb.sources.lookalikes import noting_lookalikes
 from streamnb.sources.naming import Wanted, listed
 from streamnb.sources.spelling import number_in
 from streamnb.sources.stream import Stream
@@ -52,6 +53,7 @@ class Source:
         if target is not None and target not in optional:
             required = [target, *required]
         self.target = target
+        self._note = note
         self.unit = "line"
         self.categories: list[str] = []
         self.stream = Stream(file)
@@ -72,7 +74,7 @@ class Source:
 
     def tables(self) -> Iterator[Batch]:
         """The rows as they arrive, in the form that is quickest to score."""
-        return self._read(False)
+        return noting_lookalikes(self._read(False), self._note)
 
     def batches(self) -> Iterator[list[dict[str, Any] | BadRow]]:
         """The rows as they arrive, each as a record or as the reason it is bad."""

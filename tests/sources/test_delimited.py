@@ -193,9 +193,16 @@ def test_unreadable_files(path, content, message):
         read(path, content)
 
 
-def test_an_endless_line_is_refused(tmp_path):
-    with pytest.raises(ValueError, match="line 2 is over"):
-        read(tmp_path / "data", "x,label\n" + "1" * (1 << 25))
+def test_an_overlong_line_is_a_bad_row_unless_it_is_the_first(path, monkeypatch):
+    monkeypatch.setattr("streamnb.sources.lines.MAX_ROW_CHARACTERS", 50)
+    monkeypatch.setattr(stream, "PIECE_SIZE", 16)
+    long = "1" * 200
+    rows = read(path, f"x,label\n1,a\n{long},a\n2,b\n{long}")
+    assert good(rows) == [{"x": 1, "label": "a"}, {"x": 2, "label": "b"}]
+    assert bad_lines(rows) == [3, 5]
+    assert "characters long" in rows[1].reason
+    with pytest.raises(ValueError, match="line 1 is over"):
+        read(path, long)
 
 
 def test_lines_below_an_open_quote_are_searched_once(tmp_path, monkeypatch):

@@ -1,0 +1,46 @@
+"""Points out categories that were probably meant to be one, such as "Male" and "male."."""
+
+from collections.abc import Callable, Iterator
+
+from streamnb.sources.batch import Batch, Coded
+from streamnb.sources.layout import SAMPLE_ROWS
+from streamnb.sources.naming import folded
+
+# A column with more distinct values than this is text or ids, where near misses are no mistake.
+FEW_LEVELS = 30
+
+
+def noting_lookalikes(batches: Iterator[Batch], note: Callable[[str], None]) -> Iterator[Batch]:
+    """The same batches. The first rows are searched, and each column is noted at most once."""
+    levels: dict[str, dict[str, None]] = {}
+    rows = 0
+    for batch in batches:
+        if rows < SAMPLE_ROWS:
+            for name, word in words_in(batch, SAMPLE_ROWS - rows):
+                levels.setdefault(name, {})[word] = None
+            rows += len(batch.lines)
+        if rows >= SAMPLE_ROWS:
+            report(levels, note)
+        yield batch
+    report(levels, note)
+
+
+def words_in(batch: Batch, rows: int) -> Iterator[tuple[str, str]]:
+    for record in batch.records[:rows]:
+        yield from ((name, value) for name, value in record.items() if isinstance(value, str))
+    for name, column in (batch.columns or {}).items():
+        if isinstance(column, Coded):
+            codes = dict.fromkeys(column.codes[:rows].tolist())
+            values = (column.values[code] for code in codes if code >= 0)
+            yield from ((name, value) for value in values if isinstance(value, str))
+
+
+def report(levels: dict[str, dict[str, None]], note: Callable[[str], None]) -> None:
+    for name, words in levels.items():
+        first: dict[str, str] = {}
+        for word in map(str.strip, words if len(words) <= FEW_LEVELS else ()):
+            plain = folded(word).rstrip(".")
+            if (twin := first.setdefault(plain, word)) != word and plain not in ("true", "false"):
+                note(f"column {name!r} has both {twin[:60]!r} and {word[:60]!r}, which differ")
+                break
+    levels.clear()
