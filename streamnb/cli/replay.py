@@ -3,6 +3,7 @@
 import sys
 from collections import deque
 from collections.abc import Sequence
+from pathlib import Path
 from typing import IO, Any
 
 import msgspec
@@ -14,6 +15,7 @@ from streamnb.sources import BadRow, Batch, Coded
 
 # A terminal shows only so many bad rows and alerts. A log gets them all.
 SHOWN_ON_A_TERMINAL = 20
+REPORTED_ALERTS = 1000
 ENCODER = msgspec.json.Encoder()
 
 
@@ -36,6 +38,7 @@ class Replay:
         self._unit = unit
         self._predictions = predictions
         self._alerts = alerts
+        self._latest: deque[Any] = deque(maxlen=REPORTED_ALERTS)
         # The first event and the lines of each batch whose labels are still delayed.
         self._waiting: deque[tuple[int, Sequence[int]]] = deque()
 
@@ -60,6 +63,11 @@ class Replay:
         """Learn the labels that are still delayed."""
         self._scorer.finish()
         self._catch_up()
+
+    def write_report(self, path: Path, title: str) -> None:
+        from streamnb.report import write_report
+
+        write_report(path, self._scorer, self._latest, title=title, alert_count=self.alert_count)
 
     def _score_rows(self, batch: Batch, keep: bool) -> tuple[list[tuple[int, str]], list[Any]]:
         if batch.columns is not None:
@@ -90,6 +98,7 @@ class Replay:
             tell(f"drift: {alert}", self.alert_count, "--alerts writes them all")
         if self._alerts is not None:
             write_lines(self._alerts, [alert.to_dict() for alert in scorer.alerts])
+        self._latest += scorer.alerts
         scorer.alerts.clear()
 
     def _reject(self, bad: BadRow) -> None:

@@ -37,6 +37,9 @@ def run(
     alerts: Annotated[
         Path | None, Option(metavar="OUT.jsonl", help="Write each drift alert; - prints them.")
     ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="OUT.html", help="Write a report that opens offline.")
+    ] = None,
     json: Annotated[bool, Option("--json", help="Print the summary as JSON.")] = False,
     layout: FileFlags,
 ) -> int:
@@ -52,8 +55,8 @@ def run(
     if target is None and (settings.load is None or save is not None):
         raise BadParameter("name the column that holds the labels", param_hint="--target")
     streams = {"--predictions": predictions, "--alerts": alerts}
-    check_outputs({**streams, "--save": save}, {"the input": file})
-    check_outputs(streams, {"the model": settings.load})
+    check_outputs({**streams, "--report": report, "--save": save}, {"the input": file})
+    check_outputs({**streams, "--report": report}, {"the model": settings.load})
 
     with ExitStack() as stack:
         model, source = start(file, target, settings, layout, must_learn=save is not None)
@@ -82,6 +85,8 @@ def run(
         try:
             if save is not None:
                 streamnb.save(model, save)
+            if report is not None:
+                replay.write_report(report, title=Path(source.stream.name).name)
         finally:
             summary = summary_of(scorer, replay.rejected, replay.alert_count)
             with redirect_stdout(sys.stderr if STANDARD in streams.values() else sys.stdout):
