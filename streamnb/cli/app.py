@@ -34,6 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     message for the user. Any other exception is a bug, and keeps its traceback.
     """
     arguments = sys.argv[1:] if arguments is None else arguments
+    # Nothing here gains from BLAS threads, and starting them slows numpy's import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

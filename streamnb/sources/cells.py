@@ -11,9 +11,8 @@ from streamnb.sources.batch import BadRow, Batch, Coded, Column
 from streamnb.sources.conventions import Conventions
 from streamnb.sources.delimited import Block, Delimited
 from streamnb.sources.naming import Wanted, folded
-from streamnb.sources.spelling import NO_NUMBER, number_in
+from streamnb.sources.spelling import MAYBE_NUMBER, NO_NUMBER
 
-NUMBER_STARTS = frozenset("0123456789+-\u2212.,")
 LONGEST_MARKER = max(map(len, NO_NUMBER))
 
 
@@ -97,21 +96,12 @@ class CellReader:
             return None
         if at in self._verbatim:
             return word
-        if word[0] in NUMBER_STARTS:
-            if at == self._target:
-                return word
-            for mark in self._marks():
-                if (number := number_in(word, mark)) is not None:
-                    return number
-        elif len(word) <= LONGEST_MARKER and word.lower() in NO_NUMBER:
+        if len(word) <= LONGEST_MARKER and word.lower() in NO_NUMBER:
             return word if self._conventions.has_words.get(at) else None
-        return word
-
-    def _marks(self) -> str:
-        """The decimal marks to try. What JSON's grammar takes for a number is always one."""
-        if self._conventions.mark is None:
-            return ",." if self._rows.delimiter == ";" else ".,"
-        return ",." if self._conventions.mark == "," else "."
+        if at == self._target or not MAYBE_NUMBER.fullmatch(word):
+            return word
+        number = self._conventions.number(word)
+        return word if number is None else number
 
     def _note_mixed(self, at: int, codes: NDArray[np.int32], values: list[Any]) -> None:
         used = [values[code] for code in dict.fromkeys(codes[codes >= 0].tolist())]

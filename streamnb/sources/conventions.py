@@ -39,6 +39,18 @@ class Conventions:
         self._conclude()
         yield from held
 
+    def number(self, word: str) -> int | float | None:
+        """What a cell spells, by the file's decimal mark or else by the other one."""
+        marks = "."
+        if self.mark == "," and ("," in word or self._delimiter != ","):
+            marks = ",."
+        elif self._delimiter == ";":
+            marks = ".," if self.mark else ",."
+        elif not self.mark and "," in word:
+            marks = ".,"
+        numbers = (number_in(word, mark) for mark in marks)
+        return next((number for number in numbers if number is not None), None)
+
     def _study(self, block: Block) -> None:
         for row, line in enumerate(block.lines):
             columns = self._watched
@@ -70,14 +82,15 @@ class Conventions:
         self._awaiting_a_value.discard(at)
         if at == self._target:
             return ""
-        if by_point == by_comma:
+        if "." not in word and "," not in word:
             if by_point is not None:
                 self._has_integers.add(at)
             return ""
-        if by_comma is None or (self._delimiter != ";" and "," not in word):
-            return "."
+        may_have_comma = "," in word or self._delimiter == ";"
+        if by_comma is None or (by_point is not None and not may_have_comma):
+            return "" if by_point is None else "."
         self._ambiguous.setdefault(at, (line, word))
-        return "," if by_point is None else ""
+        return "," if by_point is None and may_have_comma else ""
 
     def _conclude(self) -> None:
         """Decide what the first rows left open."""

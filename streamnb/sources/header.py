@@ -8,7 +8,7 @@ from statistics import median_high
 from typing import NamedTuple
 
 from streamnb.sources.layout import MAX_ROW_CHARACTERS, Layout
-from streamnb.sources.lines import WRONG_ENCODING, Lines, check_text
+from streamnb.sources.lines import OVERLONG_LINE, WRONG_ENCODING, Lines, check_text
 from streamnb.sources.naming import Wanted, folded
 
 # In order of preference: a comma turns up inside cells far more often than the others.
@@ -48,9 +48,13 @@ def read_header(lines: Lines, layout: Layout, wanted: Wanted) -> tuple[str, int,
     found = None
     for row in candidates(lines, delimiters):
         rows.append(row)
-        if target is not None and (found := named_by(target, rows, delimiters)):
+        match = None if target is None else named_by(target, rows, delimiters)
+        # A row of two cells that names the target may yet be an export's "Target: label".
+        if match and (not found or row.filled(match[1]) > 2):
+            found = match
+        if len(rows) == SEARCHED_ROWS or (found and found[0].filled(found[1]) > 2):
             break
-        if len(rows) == SEARCHED_ROWS or (target is None and row.end == lines.at_hand):
+        if (found or target is None) and row.end == lines.at_hand:
             break
     if not rows:
         raise ValueError("the input is empty")
@@ -79,14 +83,14 @@ def candidates(lines: Lines, delimiters: str) -> Iterator[Candidate]:
             continue
         if start > SEARCHED_ROWS * HEADER_LINES:
             return
-        check_text(text, lines.number + start + 1)
+        if text != OVERLONG_LINE:
+            check_text(text, lines.number + start + 1)
         if start == 0 and text.count("\0") * 3 > len(text):
             raise ValueError(f"line {lines.number + 1} is {WRONG_ENCODING}")
         end, joined = start + 1, text
         # A spreadsheet saves a wrapped column name with the line break in it.
-        while any(is_open(split(joined, delimiter)) for delimiter in delimiters) and (
-            joined.count('"') % 2
-        ):
+        is_wrapped = any(is_open(split(text, delimiter)) for delimiter in delimiters)
+        while is_wrapped and joined.count('"') % 2:
             if end - start == HEADER_LINES or (more := lines.peek(end)) is None:
                 end, joined = start + 1, text.replace('"', "")
                 break

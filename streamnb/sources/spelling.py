@@ -8,7 +8,10 @@ NO_NUMBER = frozenset(
     | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
 )
 GAPS = " \xa0\u202f'\u2019"
+# A quick test, which spares dates and ids the full grammars.
+MAYBE_NUMBER = re.compile(f"[-+\u2212]?[0-9.,{GAPS}]++(?:[eE][-+]?[0-9]++)?")
 LARGEST = 1e100
+IP_ADDRESS = r"[0-9]{1,3}(?:\.[12][0-9]{2}){3}$"
 
 
 def grammar(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -16,7 +19,7 @@ def grammar(decimal: str, thousands: str) -> re.Pattern[str]:
     sign = "(?:[-\u2212]|[+](?![0-9]{7}))?"
     grouped = f"[1-9][0-9]{{0,2}}(?P<gap>[{thousands}{GAPS}])[0-9]{{3}}(?:(?P=gap)[0-9]{{3}})*+"
     whole = f"(?:{grouped}|0|[1-9][0-9]*+|(?=[{decimal}]))"
-    return re.compile(f"{sign}{whole}(?:[{decimal}][0-9]++)?(?:[eE][-+]?[0-9]++)?")
+    return re.compile(f"(?!{IP_ADDRESS}){sign}{whole}(?:[{decimal}][0-9]++)?(?:[eE][-+]?[0-9]++)?")
 
 
 GRAMMARS = {".": grammar(".", ","), ",": grammar(",", ".")}

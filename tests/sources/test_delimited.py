@@ -109,6 +109,22 @@ def test_a_list_of_codes_is_no_decimal_in_a_file_with_points(path):
     assert read(path, 'x,picks,label\n0.5,a,u\n1.5,"1,2",v\n')[1]["picks"] == "1,2"
 
 
+def test_codes_and_addresses_dont_turn_points_into_thousands(path):
+    rows = read(path, 'picks,x,label\n"1,2",3,u\n4,2.345,v\n')
+    assert rows[1]["x"] == 2.345
+    rows = read(path, "ip;x;label\n10.200.100.123;3;u\n1.2.3.4;2.5;v\n;2.345;v\n")
+    assert (rows[0]["ip"], rows[2]["x"]) == ("10.200.100.123", 2.345)
+
+
+def test_decimal_commas_are_read_beside_a_column_with_points(path):
+    assert read(path, "version;x;label\n2.1;3;u\n2.2;3,5;v\n")[1]["x"] == 3.5
+
+
+@pytest.mark.parametrize("padding", ["", ","])
+def test_export_details_that_name_the_target_are_no_header(tmp_path, padding):
+    assert read(tmp_path / "data", f"Target,label{padding}\nBy,me{padding}\n{CLEAN}") == ROWS
+
+
 def test_bad_rows_are_reported_with_their_lines(path):
     rows = read(path, 'x,label\n1,"two\nlines"\n\n3\n4,a,extra\n5,"open\n6,b\nx,label\n7,c\n')
     assert good(rows) == [
@@ -213,7 +229,25 @@ def test_lines_below_an_open_quote_are_searched_once(tmp_path, monkeypatch):
     assert len(looks) < 10_000
 
 
-CELLS = ["1", "2.5", "1,5", "1.234", "NA", "", " ", "a", '"', '"b"', '"c', 'd"', ' "e"', '""', "é"]
+CELLS = [
+    "1",
+    "2.5",
+    "1,5",
+    "1.234",
+    "1,234",
+    "1.234.567",
+    "NA",
+    "",
+    " ",
+    "a",
+    '"',
+    '"b"',
+    '"c',
+    'd"',
+    ' "e"',
+    '""',
+    "é",
+]
 
 
 @settings(
