@@ -119,6 +119,8 @@ def by_batch(name: str, shape: Shape, form: str, rows: int) -> dict[str, dict[st
         # Two of river's models take pandas alone.
         takes_polars = peer_name not in ("BernoulliNB", "ComplementNB")
         theirs = (X, y) if form == "pandas" or takes_polars else (X.to_pandas(), y.to_pandas())
+        if peer_name == "ComplementNB":  # and this one only a sparse frame
+            theirs = theirs[0].astype(pd.SparseDtype(float, 0)), theirs[1]
         learn, predict = peer.learn_many, peer.predict_proba_many
     else:
         peer, label = getattr(sklearn_bayes, peer_name)(), "scikit-learn"

@@ -6,13 +6,11 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.c import Doubles, Index, Integers, fabs, memcpy, memset
+    from streamnb._kernels.c import Doubles, Index, Integers, memcpy, memset
     from streamnb._kernels.core import Core
-    from streamnb._kernels.grid import doubles, integers
+    from streamnb._kernels.grid import Grid, doubles, integers
     from streamnb._kernels.names import Names
-    from streamnb._kernels.table import Column, Columns, Table
-
-    BLOCK = 1024
+    from streamnb._kernels.table import BLOCK, Column, Columns, Table, in_range
 
 # Below this many rows, setting up the columns costs more than it saves.
 _FEW_ROWS = cython.declare(cython.int, 24)
@@ -43,18 +41,6 @@ class Additive(Core):
         """Add the evidence of a block to `out[class * stride + row]`."""
         raise NotImplementedError
 
-    def check_numbers(self, key: Any, values: Doubles, count: Index) -> None:
-        """Have the reader refuse what it would refuse in an event."""
-        lowest: float = 0.0 if self.reader.reads_counts() else -1e100
-        suspects: float = 0.0
-        position: Index
-        for position in range(count):
-            if values[position] < lowest or fabs(values[position]) > 1e100:
-                suspects = 1.0
-        for position in range(count if suspects else 0):
-            self.cell.size = 0
-            self.reader.put_number(key, values[position], self.cell)
-
     def suits_columns(self, table: Table) -> cython.bint:
         return isinstance(table, Columns) and table.rows >= _FEW_ROWS
 
@@ -71,13 +57,7 @@ class Additive(Core):
         batch: Additive = self.blank()
         batch.classes = Names(labels)
         batch._resize()
-        row_codes: Integers = integers(codes)
-        row_weights: Doubles = doubles(weights)
-        row: Index
-        for row in range(table.rows):
-            if row_weights[row] > 0:
-                batch.class_weights.data[row_codes[row]] += row_weights[row]
-        batch.learn_columns(table, row_codes, row_weights)
+        batch.learn_columns(table, integers(codes), doubles(weights))
         self.admit(self.classes.count_new(batch.classes), self.fields.count_new(batch.fields))
         self.advance(events)
         self.join(batch)
@@ -97,56 +77,6 @@ class Additive(Core):
 
     def learn_columns(self, table: Table, codes: Integers, weights: Doubles) -> None:
         numeric, others = self._split(cython.cast(Columns, table))
-        if numeric:
-            self._learn_numeric(numeric, table.rows, codes, weights)
-        for column in others:
-            self._learn_values(column, codes, weights)
-
-    def score_columns(self, table: Table, out: Doubles) -> None:
-        numeric, others = self._split(cython.cast(Columns, table))
-        block, every_row = np.empty(BLOCK), np.arange(BLOCK, dtype=np.int64)
-        values: Doubles = doubles(block)
-        rows: Integers = integers(every_row)
-        column: Column
-        start: Index
-        for start in range(0, table.rows if numeric else 0, BLOCK):
-            count: Index = min(BLOCK, table.rows - start)
-            for column in numeric:
-                column.gather(start, rows, count, values)
-                self.check_numbers(column.key, values, count)
-                self.score_numbers(column.key, values, count, out + start, table.rows)
-        for column in others:
-            self._score_values(column, out)
-
-    def learn_field(self, klass: Index, weight: float) -> None:
-        """Learn the field in `cell`, without counting an event."""
-        if self.locate(self.cell):
-            self.admit(0, 1)
-            self.register(self.cell)
-        self.update(self.cell, klass, weight)
-
-    def score_field(self) -> Doubles:
-        """The evidence of the field in `cell`, in scratch memory."""
-        scores: Doubles = self._blank_scores()
-        self.locate(self.cell)
-        self.add_evidence(self.cell, scores)
-        return scores
-
-    def _split(self, table: Columns) -> tuple[list[Any], list[Any]]:
-        numeric, others = [], []
-        column: Column
-        for column in table.columns:
-            if self.reader.ignores(column.key):
-                continue
-            if column.values is None and self.takes_numbers(column.key):
-                numeric.append(column)
-            else:
-                others.append(column.coded())
-        return numeric, others
-
-    def _learn_numeric(
-        self, columns: list[Any], rows: Index, codes: Integers, weights: Doubles
-    ) -> None:
         classes: Index = self.classes.size
         floats, indices = np.empty(2 * BLOCK), np.empty(BLOCK + classes + 1, dtype=np.int64)
         values: Doubles = doubles(floats)
@@ -154,73 +84,143 @@ class Additive(Core):
         order: Integers = integers(indices)
         ends: Integers = order + BLOCK
         column: Column
+        sums: Grid
         start: Index
-        row: Index
+        position: Index
         klass: Index
-        for start in range(0, rows, BLOCK):
-            # A counting sort by class: each of `ends` moves from its class's start to its end.
-            stop: Index = min(start + BLOCK, rows)
-            memset(ends, 0, (classes + 1) * 8)
-            for row in range(start, stop):
-                if weights[row] > 0:
-                    ends[codes[row] + 1] += 1
+        for start in range(0, table.rows, BLOCK):
+            count: Index = min(BLOCK, table.rows - start)
+            _sort_by_class(codes + start, weights + start, count, classes, order, ends)
             for klass in range(classes):
-                ends[klass + 1] += ends[klass]
-            for row in range(start, stop):
-                if weights[row] > 0:
-                    position: Index = ends[codes[row]]
-                    order[position], sorted_weights[position] = row - start, weights[row]
-                    ends[codes[row]] = position + 1
-            for column in columns:
+                total: float = 0.0
+                for position in range(ends[klass - 1] if klass else 0, ends[klass]):
+                    sorted_weights[position] = weights[start + order[position]]
+                    total += sorted_weights[position]
+                self.class_weights.data[klass] += total
+            for column in numeric:
                 column.gather(start, order, ends[classes], values)
-                self.check_numbers(column.key, values, ends[classes])
+                self._check(column.key, values, ends[classes])
                 self.learn_numbers(column.key, values, sorted_weights, ends)
+            for column, sums in others:
+                self._tally(column, start, codes, weights, sums)
+        for column, sums in others:
+            for position in range(sums.rows):
+                for klass in range(classes):
+                    if sums.row(position)[klass] > 0:
+                        self.cell.size = 0
+                        self.reader.put(column.key, column.decoded(position), self.cell)
+                        self._learn_cell(klass, sums.row(position)[klass])
 
-    def _learn_values(self, column: Column, codes: Integers, weights: Doubles) -> None:
-        classes: Index = self.classes.size
-        row: Index
-        if not column.repeats(classes):
-            for row in range(column.rows):
-                if weights[row] > 0:
-                    self.cell.size = 0
-                    column.put(row, self.reader, self.cell)
-                    self.learn_field(codes[row], weights[row])
-            return
-        values: list[Any] = column.values or []
-        tally = np.zeros(len(values) * classes)
-        sums: Doubles = doubles(tally)
-        code: Index
-        for row in range(column.rows):
-            code = column.codes[row * column.stride]
-            if code >= 0 and weights[row] > 0:
-                sums[code * classes + codes[row]] += weights[row]
-        entry: Index
-        for entry in np.flatnonzero(tally).tolist():
-            self.cell.size = 0
-            self.reader.put(column.key, values[entry // classes], self.cell)
-            self.learn_field(entry % classes, sums[entry])
+    def score_columns(self, table: Table, out: Doubles) -> None:
+        numeric, others = self._split(cython.cast(Columns, table))
+        block = np.empty(BLOCK)
+        values: Doubles = doubles(block)
+        column: Column
+        evidence: Grid
+        start: Index
+        for start in range(0, table.rows, BLOCK):
+            count: Index = min(BLOCK, table.rows - start)
+            for column in numeric:
+                column.gather(start, cython.NULL, count, values)
+                self._check(column.key, values, count)
+                self.score_numbers(column.key, values, count, out + start, table.rows)
+            for column, evidence in others:
+                self._look_up(column, start, out, evidence)
 
-    def _score_values(self, column: Column, out: Doubles) -> None:
-        classes: Index = self.classes.size
-        repeats: cython.bint = column.repeats(1)
-        distinct: Index = len(column.values or ()) if repeats else 0
-        memory = np.zeros((distinct, classes + 1))  # each value's evidence, then 1 once it is known
-        evidence: Doubles = doubles(memory)
-        rows: Index = column.rows
-        row: Index
-        klass: Index
-        for row in range(rows):
-            code: Index = column.codes[row * column.stride] if repeats else 0
-            if code < 0:
+    def _split(self, table: Columns) -> tuple[list[Any], list[Any]]:
+        """The columns for the hooks; and the others, each with a row of scratch for each code."""
+        numeric, others = [], []
+        width: Index = self.classes.size + 1
+        column: Column
+        for column in table.columns:
+            if self.reader.ignores(column.key):
                 continue
-            scores: Doubles = evidence + code * (classes + 1)
-            if not repeats or not scores[classes]:
+            if column.values is None and self.takes_numbers(column.key):
+                numeric.append(column)
+            else:
+                column = column.coded()
+                others.append((column, Grid(min(column.span(), 4 * table.rows // width), width)))
+        return numeric, others
+
+    def _check(self, key: Any, values: Doubles, count: Index) -> None:
+        """Have the reader refuse what it would refuse in an event."""
+        position: Index
+        counts: cython.bint = self.reader.reads_counts()
+        if not in_range(values, count, counts):
+            for position in range(count):
+                if values[position] < (0.0 if counts else -1e100) or values[position] > 1e100:
+                    self.cell.size = 0
+                    self.reader.put_number(key, values[position], self.cell)
+
+    def _learn_cell(self, klass: Index, weight: float) -> None:
+        if self.locate(self.cell):
+            self.admit(0, 1)
+            self.register(self.cell)
+        self.update(self.cell, klass, weight)
+
+    def _score_cell(self) -> Doubles:
+        scores: Doubles = self._blank_scores()
+        self.locate(self.cell)
+        self.add_evidence(self.cell, scores)
+        return scores
+
+    def _tally(
+        self, column: Column, start: Index, codes: Integers, weights: Doubles, sums: Grid
+    ) -> None:
+        """Sum a block's weights by value and class. A value without a code is learned at once."""
+        values: Integers = column.block_codes(start, sums.rows)
+        cells: Doubles = sums.data
+        width: Index = sums.stride
+        row: Index
+        for row in range(start, min(start + BLOCK, column.rows)):
+            if values[row - start] >= 0:
+                cells[values[row - start] * width + codes[row]] += weights[row]
+            elif weights[row] > 0:
                 self.cell.size = 0
                 column.put(row, self.reader, self.cell)
-                if repeats:
-                    memcpy(scores, self.score_field(), classes * 8)
-                    scores[classes] = 1.0
+                self._learn_cell(codes[row], weights[row])
+
+    def _look_up(self, column: Column, start: Index, out: Doubles, evidence: Grid) -> None:
+        """Add a block's evidence. A code's row of `evidence` ends in 1 once it is filled in."""
+        values: Integers = column.block_codes(start, evidence.rows)
+        cells: Doubles = evidence.data
+        classes: Index = self.classes.size
+        rows: Index = column.rows
+        count: Index = min(BLOCK, rows - start)
+        row: Index
+        klass: Index
+        for row in range(count):
+            values[row] *= classes + 1
+            if values[row] < 0 or not cells[values[row] + classes]:
+                self.cell.size = 0
+                column.put(start + row, self.reader, self.cell)
+                scores: Doubles = self._score_cell()
+                if values[row] >= 0:
+                    memcpy(cells + values[row], scores, classes * 8)
+                    cells[values[row] + classes] = 1.0
                 else:
-                    scores = self.score_field()
-            for klass in range(classes):
-                out[klass * rows + row] += scores[klass]
+                    for klass in range(classes):
+                        out[klass * rows + start + row] += scores[klass]
+        for klass in range(classes):
+            line: Doubles = out + klass * rows + start
+            for row in range(count):
+                if values[row] >= 0:
+                    line[row] += cells[values[row] + klass]
+
+
+def _sort_by_class(
+    codes: Integers, weights: Doubles, count: Index, classes: Index, order: Integers, ends: Integers
+) -> None:
+    """A counting sort of the rows that have weight. `ends[classes]` is how many do."""
+    row: Index
+    klass: Index
+    memset(ends, 0, (classes + 1) * 8)
+    for row in range(count):
+        ends[codes[row] + 1] += weights[row] > 0
+    for klass in range(classes):
+        ends[klass + 1] += ends[klass]
+    for row in range(count):  # each of `ends` moves from its class's start to its end
+        if weights[row] > 0:
+            position: Index = ends[codes[row]]
+            order[position] = row
+            ends[codes[row]] = position + 1

@@ -1,6 +1,7 @@
 # The C vocabulary of the kernels. c.pyi says the same to mypy.
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cpython.dict cimport PyDict_GetItemWithError
+from cpython.long cimport PyLong_AsDouble
 from cpython.pythread cimport PyThread_get_thread_ident
 from cpython.unicode cimport (
     PyUnicode_AsUTF8AndSize,
@@ -9,9 +10,12 @@ from cpython.unicode cimport (
     PyUnicode_KIND,
 )
 from libc.math cimport INFINITY, NAN, exp, exp2, fabs, floor, isnan, log, log1p, sqrt
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
 ctypedef Py_ssize_t Index
 ctypedef int64_t* Integers
 ctypedef double* Doubles
+
+# Four running sums side by side, which a compiler keeps in vector registers.
+ctypedef double Lanes[4]

@@ -2,10 +2,10 @@ from streamnb._kernels.c cimport *
 from streamnb._kernels.event cimport Event
 from streamnb._kernels.grid cimport Grid, checked, doubles, integers
 from streamnb._kernels.guard cimport Guard
-from streamnb._kernels.logs cimport best_of, log_share, softmax
+from streamnb._kernels.logs cimport log_share, softmax_block
 from streamnb._kernels.names cimport Names, checked_names
 from streamnb._kernels.reader cimport Reader, is_missing, shown
-from streamnb._kernels.table cimport Column, Table
+from streamnb._kernels.table cimport BLOCK, Column, Table
 
 cdef double check_weight(object weight) except -1
 cdef void check_label(object label)

@@ -10,10 +10,10 @@ if not cython.compiled:
     from streamnb._kernels.event import Event
     from streamnb._kernels.grid import Grid, checked, doubles, integers
     from streamnb._kernels.guard import Guard
-    from streamnb._kernels.logs import best_of, log_share, softmax
+    from streamnb._kernels.logs import log_share, softmax_block
     from streamnb._kernels.names import Names, checked_names
     from streamnb._kernels.reader import Reader, is_missing, shown
-    from streamnb._kernels.table import Column, Table
+    from streamnb._kernels.table import BLOCK, Column, Table
 
 MAX_CLASSES = 10_000
 MAX_FIELDS = 250_000
@@ -89,14 +89,7 @@ class Core:
 
     def locate(self, event: Event) -> Index:
         """Note each field's slot in the event, and return how many fields are unknown."""
-        unknown: Index = 0
-        slot: Index = -1
-        cell: Index
-        for cell in range(event.size):
-            slot = self.fields.find_at(event.keys[cell], slot + 1)
-            event.slots[cell] = slot
-            unknown += slot < 0
-        return unknown
+        return self.fields.find_all(event.keys, event.size, event.slots)
 
     def register(self, event: Event) -> None:
         """Give slots to the unknown fields of a located event."""
@@ -220,37 +213,6 @@ class Core:
 
     # The ways in from Python.
 
-    def learn_one(self, x: Any, label: Any, weight: Any) -> None:
-        amount: float = check_weight(weight)
-        if amount == 0:
-            return
-        self.guard.enter()
-        try:
-            self.reader.read(x, self.event)
-            self.learn_event(self.event, label, amount)
-        finally:
-            self.guard.leave()
-
-    def score_one(self, x: Any, normalise: cython.bint) -> dict[Any, float]:
-        self.guard.enter()
-        try:
-            self.reader.read(x, self.event)
-            scores: Doubles = self.score_event(self.event)
-            if normalise:
-                softmax(scores, self.classes.size, 1)
-            return self.by_class(scores)
-        finally:
-            self.guard.leave()
-
-    def predict_one(self, x: Any) -> Any:
-        self.guard.enter()
-        try:
-            self.reader.read(x, self.event)
-            best: Index = best_of(self.score_event(self.event), self.classes.size, 1)
-            return self.classes.items[best] if self.classes.size else None
-        finally:
-            self.guard.leave()
-
     def explain_one(self, x: Any) -> tuple[dict[Any, float], dict[Any, Any], dict[Any, float]]:
         """By class: the prior, each field's evidence when taken alone, and the whole score."""
         with self.guard:
@@ -272,13 +234,16 @@ class Core:
 
     def learn_table(self, table: Table, y: Column, w: Any) -> None:
         """Learn all rows or none."""
-        weights = np.array(w, dtype=np.float64, order="C")
+        weights = np.ones(table.rows) if w is None else np.array(w, dtype=np.float64, order="C")
+        if not weights.ndim:
+            weights = np.full(table.rows, weights)
         if weights.shape != (table.rows,) or y.rows != table.rows:
             raise ValueError(f"X has {table.rows} rows, but y has {y.rows} and w {weights.size}")
         if not table.rows:
             return
-        check_weight(weights.min())
-        check_weight(weights.max())
+        if w is not None:
+            check_weight(weights.min())
+            check_weight(weights.max())
         try:
             labels, codes = y.as_labels(doubles(weights))
         except TypeError as error:
@@ -297,8 +262,10 @@ class Core:
             row: Index
             if classes:
                 self.score_rows(table, out)
-                for row in range(table.rows if normalise else 0):
-                    softmax(out + row, classes, table.rows)
+                scratch = np.empty(2 * BLOCK)
+                for row in range(0, table.rows if normalise else 0, BLOCK):
+                    count: Index = min(BLOCK, table.rows - row)
+                    softmax_block(out + row, classes, table.rows, count, doubles(scratch))
             return self.classes.items.copy(), scores.T
 
     def merge(self, other: "Core") -> None:

@@ -15,6 +15,7 @@ cdef class Counts:
     cdef void widen(self, Index classes)
     cdef Index slot_of(self, object name) except -1
     cdef void add(self, Index slot, Index klass, double weight) noexcept
+    cdef void fill(self, list names, object counts)
     cdef void add_log_shares(self, Index slot, double times, double smoothing, Doubles scores) noexcept
     cdef double count(self, object name, Index klass) except? -1
     cdef double share(self, object name, Index klass, double smoothing) except? -1

@@ -46,6 +46,12 @@ class Counts:
         self.counts.data[slot * self.counts.stride + klass] += weight
         self.totals.data[klass] += weight
 
+    def fill(self, names: list[Any], counts: Any) -> None:
+        """Become these distinct names, with a row of counts each."""
+        self.names = Names(names)
+        self.counts.assign(counts)
+        self.totals.array()[0] = counts.sum(axis=0)
+
     def add_log_shares(self, slot: Index, times: float, smoothing: float, scores: Doubles) -> None:
         """Add `times` the smoothed log probability of a name, for each class."""
         counts: Doubles = self.counts.row(slot)
@@ -69,9 +75,7 @@ class Counts:
         counts = self.counts.array()
         by_weight = np.argsort(counts.sum(axis=1), kind="stable")
         kept = np.sort(by_weight[(len(counts) + 3) // 4 :])
-        self.names = Names([self.names.items[slot] for slot in kept.tolist()])
-        self.counts.assign(counts[kept])
-        self.totals.array()[0] = self.counts.array().sum(axis=0)
+        self.fill([self.names.items[slot] for slot in kept.tolist()], counts[kept])
 
     def rescale(self, factor: float) -> None:
         self.counts.array()[:] *= factor

@@ -13,8 +13,8 @@ cdef class Event:
     cdef Integers kinds, slots
     cdef object _memory
 
-    cdef void add_number(self, object key, double number)
-    cdef void add(self, object key, Index kind, object value)
+    cdef Index add_number(self, object key, double number) except -1
+    cdef Index add(self, object key, Index kind, object value) except -1
     cdef void take(self, Event source, Index cell)
-    cdef Index _append(self, object key, Index kind) except -1
+    cdef inline Index _append(self, object key, Index kind) except -1
     cdef void _grow(self)

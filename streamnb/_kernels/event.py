@@ -26,13 +26,16 @@ class Event:
         self._memory = np.zeros((3, 0), dtype=np.int64)
         self._grow()
 
-    def add_number(self, key: Any, number: float) -> None:
+    def add_number(self, key: Any, number: float) -> Index:
+        """Append a NUMBER, and return its cell."""
         cell: Index = self._append(key, NUMBER)
         self.numbers[cell] = number
+        return cell
 
-    def add(self, key: Any, kind: Index, value: Any) -> None:
+    def add(self, key: Any, kind: Index, value: Any) -> Index:
         cell: Index = self._append(key, kind)
         self.values[cell] = value
+        return cell
 
     def take(self, source: "Event", cell: Index) -> None:
         """Become one cell of another event."""

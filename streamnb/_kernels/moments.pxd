@@ -1,5 +1,6 @@
 cimport cython
 from streamnb._kernels.c cimport *
+from streamnb._kernels.event cimport NUMBER, Event
 from streamnb._kernels.grid cimport Grid, checked
 
 cdef enum:
@@ -15,6 +16,7 @@ cdef class Moments:
     cdef Index classes
 
     cdef Doubles at(self, Index row, Index klass) noexcept
+    cdef Index add_numbers(self, Event event, Index klass, double weight) noexcept
     cdef void reserve(self, Index rows, Index classes)
     cdef void rescale(self, double factor)
     cdef void absorb(self, Moments other, object class_slots, object row_slots, double factor)

@@ -6,7 +6,8 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.c import Doubles, Index, isnan, sqrt
+    from streamnb._kernels.c import Doubles, Index, Lanes, isnan, sqrt
+    from streamnb._kernels.event import NUMBER, Event
     from streamnb._kernels.grid import Grid, checked
 
     # A moment is three doubles; SQUARES is the weighted sum of squared deviations from the mean.
@@ -41,22 +42,29 @@ def add_sample(moment: Doubles, values: Doubles, weights: Doubles, count: Index)
         return
     # Sums about one of the values keep their precision, and a constant has no spread at all.
     origin: float = values[start]
-    weight: float = 0.0
-    first: float = 0.0
-    second: float = 0.0
+    sums = cython.declare(Lanes)
+    firsts = cython.declare(Lanes)
+    seconds = cython.declare(Lanes)
+    lane: Index
     position: Index
-    for position in range(start, count):
-        gap: float = values[position] - origin
-        if not isnan(gap):
-            weight += weights[position]
-            first += weights[position] * gap
-            second += weights[position] * gap * gap
+    for lane in range(4):
+        sums[lane] = firsts[lane] = seconds[lane] = 0.0
+    tail: Index = count - (count - start) % 4
+    for position in range(start, tail, 4):
+        for lane in range(4):
+            gap: float = values[position + lane] - origin
+            sums[lane] += weights[position + lane]
+            firsts[lane] += weights[position + lane] * gap
+            seconds[lane] += weights[position + lane] * gap * gap
+    weight: float = sums[0] + sums[1] + sums[2] + sums[3]
+    first: float = firsts[0] + firsts[1] + firsts[2] + firsts[3]
+    second: float = seconds[0] + seconds[1] + seconds[2] + seconds[3]
     offset: float = first / weight
     squares: float = second - first * offset
-    if squares >= second * 1e-3:
+    # Otherwise there are gaps, or the origin was a light outlier and has cost too many digits.
+    if weight > 0 and squares >= second * 1e-3:
         add_moment(moment, weight, origin + offset, squares)
-        return
-    # The origin was a light outlier, and the subtraction has cost too many digits.
+        start = tail
     for position in range(start, count):
         if not isnan(values[position]):
             add_moment(moment, weights[position], values[position], 0.0)
@@ -80,6 +88,19 @@ class Moments:
 
     def at(self, row: Index, klass: Index) -> Doubles:
         return self.grid.data + row * self.grid.stride + klass * MOMENT_SIZE
+
+    def add_numbers(self, event: Event, klass: Index, weight: float) -> Index:
+        """Add each number of an event to the row of its slot. Returns how many cells are left."""
+        column: Doubles = self.at(0, klass)
+        stride: Index = self.grid.stride
+        others: Index = 0
+        cell: Index
+        for cell in range(event.size):
+            if event.kinds[cell] == NUMBER:
+                add_moment(column + event.slots[cell] * stride, weight, event.numbers[cell], 0.0)
+            else:
+                others += 1
+        return others
 
     def reserve(self, rows: Index, classes: Index) -> None:
         self.classes = max(self.classes, classes)

@@ -2,11 +2,11 @@ from streamnb._kernels.additive cimport Additive
 from streamnb._kernels.c cimport *
 from streamnb._kernels.core cimport Core
 from streamnb._kernels.counts cimport Counts, entry_budget
-from streamnb._kernels.event cimport CATEGORY, NUMBER, Event
+from streamnb._kernels.event cimport CATEGORY, NUMBER, TEXT, Event
 from streamnb._kernels.grid cimport Grid
 from streamnb._kernels.logs cimport log_share
-from streamnb._kernels.moments cimport WEIGHT, Moments, add_moment, add_sample, describe_moment
-from streamnb._kernels.normals cimport NORMAL_SIZE, add_log_densities, fit_normals, log_density
+from streamnb._kernels.moments cimport WEIGHT, Moments, add_sample, describe_moment
+from streamnb._kernels.normals cimport NORMAL_SIZE, add_class_densities, add_log_densities, fit_normals
 from streamnb._kernels.reader cimport AS_NUMBER, Reader
 from streamnb._kernels.text cimport tokens_of
 
@@ -17,6 +17,7 @@ cdef class NaiveCore(Additive):
     cdef list levels, words
     cdef Index entries
 
+    cdef bint holds_ids(self, Index field) except -1
     cdef Doubles normals_of(self, Index field) noexcept
     cdef void add_cell(self, Event event, Index cell, Doubles scores)
     cdef void add_level_shares(self, Index field, Index slot, Doubles scores)

@@ -11,11 +11,16 @@ if not cython.compiled:
     from streamnb._kernels.c import Doubles, Index, Integers, isnan
     from streamnb._kernels.core import Core
     from streamnb._kernels.counts import Counts, entry_budget
-    from streamnb._kernels.event import CATEGORY, NUMBER, Event
+    from streamnb._kernels.event import CATEGORY, NUMBER, TEXT, Event
     from streamnb._kernels.grid import Grid
     from streamnb._kernels.logs import log_share
-    from streamnb._kernels.moments import WEIGHT, Moments, add_moment, add_sample, describe_moment
-    from streamnb._kernels.normals import NORMAL_SIZE, add_log_densities, fit_normals, log_density
+    from streamnb._kernels.moments import WEIGHT, Moments, add_sample, describe_moment
+    from streamnb._kernels.normals import (
+        NORMAL_SIZE,
+        add_class_densities,
+        add_log_densities,
+        fit_normals,
+    )
     from streamnb._kernels.reader import AS_NUMBER, Reader
     from streamnb._kernels.text import tokens_of
 
@@ -58,13 +63,11 @@ class NaiveCore(Additive):
     def update(self, event: Event, klass: Index, weight: float) -> None:
         cell: Index
         table: Counts
-        for cell in range(event.size):
+        for cell in range(event.size if self.moments.add_numbers(event, klass, weight) else 0):
             field: Index = event.slots[cell]
-            if event.kinds[cell] == NUMBER:
-                add_moment(self.moments.at(field, klass), weight, event.numbers[cell], 0.0)
-            elif event.kinds[cell] == CATEGORY:
+            if event.kinds[cell] == CATEGORY:
                 self._count(self.table_of(self.levels, field), event.values[cell], klass, weight)
-            else:
+            elif event.kinds[cell] == TEXT:
                 table = self.table_of(self.words, field)
                 for token in cython.cast(list, event.values[cell]):
                     self._count(table, token, klass, weight)
@@ -72,17 +75,21 @@ class NaiveCore(Additive):
     def add_evidence(self, event: Event, scores: Doubles) -> None:
         cell: Index
         for cell in range(event.size):
-            if event.slots[cell] >= 0:
+            field: Index = event.slots[cell]
+            if field >= 0 and event.kinds[cell] == NUMBER and self.levels[field] is None:
+                normals: Doubles = NaiveCore.normals_of(self, field)
+                add_class_densities(normals, self.classes.size, event.numbers[cell], scores)
+            elif field >= 0:
                 self.add_cell(event, cell, scores)
 
     def add_cell(self, event: Event, cell: Index, scores: Doubles) -> None:
         """Add the evidence of one known field."""
         field: Index = event.slots[cell]
-        klass: Index
         if event.kinds[cell] == NUMBER:
+            if self.holds_ids(field):
+                return
             normals: Doubles = self.normals_of(field)
-            for klass in range(self.classes.size):
-                scores[klass] += log_density(normals + klass * NORMAL_SIZE, event.numbers[cell])
+            add_class_densities(normals, self.classes.size, event.numbers[cell], scores)
             if self.levels[field] is not None:
                 self.add_level_shares(field, -1, scores)
         elif event.kinds[cell] == CATEGORY:
@@ -95,6 +102,21 @@ class NaiveCore(Additive):
                 self.add_words(field, tokens_of(value), scores)
         elif self.words[field] is not None:
             self.add_words(field, event.values[cell], scores)
+
+    def holds_ids(self, field: Index) -> cython.bint:
+        """Whether most values are levels, mostly distinct. A number there, like the hex id
+        12345e67, is an accident of spelling, and its size means nothing."""
+        levels: Counts = self.levels[field]
+        if levels is None or levels.names.size < 20:
+            return False
+        named: float = 0.0
+        numbers: float = 0.0
+        klass: Index
+        for klass in range(self.classes.size):
+            named += levels.totals.data[klass]
+            numbers += self.moments.at(field, klass)[WEIGHT]
+        distinct: Index = levels.names.size
+        return 2.01 * numbers < named and (named < 2.01 * distinct * self.unit or distinct > 50_000)
 
     def normals_of(self, field: Index) -> Doubles:
         row: Doubles = self.normals.data + field * self.normals.stride

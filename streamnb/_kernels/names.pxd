@@ -12,6 +12,7 @@ cdef class Names:
 
     cpdef Index find(self, object name) except -2
     cdef Index find_at(self, object name, Index guess) except -2
+    cdef Index find_all(self, list names, Index count, Integers slots) except -1
     cpdef Index add(self, object name) except -2
     cpdef Index count_new(self, Names other) except -1
     cpdef object add_all(self, Names other)

@@ -9,6 +9,7 @@ import numpy as np
 if not cython.compiled:
     from streamnb._kernels.c import (
         Index,
+        Integers,
         PyDict_GetItemWithError,
         PyUnicode_DATA,
         PyUnicode_GET_LENGTH,
@@ -48,6 +49,19 @@ class Names:
             if known is name or _same_text(known, name):
                 return guess
         return self.find(name)
+
+    def find_all(self, names: list[Any], count: Index, slots: Integers) -> Index:
+        """Write the slots of the first `count` names, and return how many are unknown."""
+        unknown: Index = 0
+        slot: Index = -1
+        position: Index
+        for position in range(count):
+            slot += 1
+            if slot >= self.size or self.items[slot] is not names[position]:
+                slot = self.find_at(names[position], slot)
+                unknown += slot < 0
+            slots[position] = slot
+        return unknown
 
     def add(self, name: Any) -> Index:
         """The name's slot, which is new if the name is."""

@@ -10,5 +10,6 @@ cdef void fit_normals(
     Doubles normals, Doubles moments, Index classes, double var_prior, double unit, Doubles scratch
 ) noexcept
 cdef double log_density(Doubles normal, double value) noexcept
+cdef void add_class_densities(Doubles normals, Index classes, double value, Doubles scores) noexcept
 cdef void add_log_densities(Doubles normal, Doubles values, Index count, Doubles out) noexcept
 cdef double _select(Doubles values, Index count, Index rank) noexcept

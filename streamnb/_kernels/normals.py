@@ -3,14 +3,13 @@
 import cython
 
 if not cython.compiled:
-    from streamnb._kernels.c import INFINITY, Doubles, Index, isnan, log, memset
+    from streamnb._kernels.c import INFINITY, Doubles, Index, Lanes, isnan, log, memcpy, memset
     from streamnb._kernels.moments import MEAN, MOMENT_SIZE, SQUARES, WEIGHT, add_moment
 
     CENTRE, HALF_PRECISION, LOG_HEIGHT, NORMAL_SIZE = range(4)
 
 # Between one row and two, and unlikely to be a sum of weights up to rounding.
 _ENOUGH_ROWS = cython.declare(cython.double, 1.732)
-_PI = cython.declare(cython.double, 3.141592653589793)
 
 
 def robust_scale(moments: Doubles, classes: Index, unit: float, scratch: Doubles) -> float:
@@ -52,7 +51,7 @@ def fit_normal(normal: Doubles, moment: Doubles, pull: float, scale: float) -> N
     normal[CENTRE] = moment[MEAN]
     if half_precision != normal[HALF_PRECISION]:
         normal[HALF_PRECISION] = half_precision
-        normal[LOG_HEIGHT] = 0.5 * log(half_precision / _PI)
+        normal[LOG_HEIGHT] = 0.5 * log(half_precision) - 0.5 * log(3.141592653589793)
 
 
 def fit_normals(
@@ -89,11 +88,19 @@ def log_density(normal: Doubles, value: float) -> float:
     return normal[LOG_HEIGHT] - min(gap * gap * normal[HALF_PRECISION], 1e300)
 
 
+def add_class_densities(normals: Doubles, classes: Index, value: float, scores: Doubles) -> None:
+    klass: Index
+    for klass in range(classes):
+        scores[klass] += log_density(normals + klass * NORMAL_SIZE, value)
+
+
 def add_log_densities(normal: Doubles, values: Doubles, count: Index, out: Doubles) -> None:
     """Add each value's log density to `out`, skipping NaN."""
+    own = cython.declare(Lanes)  # a copy that writes to `out` can't touch, so the loop vectorises
+    memcpy(own, normal, NORMAL_SIZE * 8)
     position: Index
     for position in range(count):
-        density: float = log_density(normal, values[position])
+        density: float = log_density(own, values[position])
         out[position] += 0.0 if isnan(values[position]) else density
 
 

@@ -17,13 +17,14 @@ cdef list _ready_tokens(object key, object value)
 cdef class Reader:
     cdef int default
     cdef dict declared
+    cdef double plain_from
 
     cdef int mode_of(self, object key) except -1
     cdef bint ignores(self, object key) except -1
     cdef bint reads_counts(self) noexcept
     cdef void read(self, object x, Event event)
     cdef void put(self, object key, object value, Event event)
-    cdef void put_number(self, object key, double number, Event event)
+    cdef Index put_number(self, object key, double number, Event event) except -1
     cdef void _put_number(self, object key, double number, int mode, Event event)
     cdef void _put_string(self, object key, str text, int mode, Event event)
     cdef void _put_other(self, object key, object value, int mode, Event event)

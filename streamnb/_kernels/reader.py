@@ -11,7 +11,7 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.c import fabs, floor, isnan
+    from streamnb._kernels.c import INFINITY, Index, PyLong_AsDouble, fabs, floor, isnan
     from streamnb._kernels.event import CATEGORY, TEXT, Event
     from streamnb._kernels.text import is_prose, number_in, shortened, tokens_of
 
@@ -45,6 +45,10 @@ class Reader:
                     f"field {shown(key)}: kind {shown(kind)} is not one of {', '.join(KINDS)}"
                 )
             self.declared[key] = KINDS[kind]
+        # From here up to 1e100, a number in any field needs no further look.
+        self.plain_from = INFINITY
+        if not self.declared and self.default in (AS_FOUND, AS_NUMBER, AS_COUNT):
+            self.plain_from = 1e-300 if self.default == AS_COUNT else -1e100
 
     def mode_of(self, key: Any) -> cython.int:
         if self.declared:
@@ -64,25 +68,37 @@ class Reader:
                 raise TypeError(f"an event must be a mapping of fields, not {type(x).__name__}")
             x = dict(x)
         for key, value in cython.cast(dict, x).items():
-            self.put(key, value, event)
+            if type(value) is float:
+                self.put_number(key, value, event)
+            else:
+                self.put(key, value, event)
 
     def put(self, key: Any, value: Any, event: Event) -> None:
         """Append one field to the event, unless it is missing or ignored."""
         mode: cython.int = self.mode_of(key)
         if mode == AS_NOTHING or value is None:
             return
-        if type(value) is float:
-            self._put_number(key, value, mode, event)
-        elif type(value) is str:
+        if type(value) is str:
             self._put_string(key, value, mode, event)
+        elif type(value) is float:
+            self._put_number(key, value, mode, event)
+        elif type(value) is int:
+            number: float = _number_of(key, value)
+            if mode in (AS_CATEGORY, AS_LEVEL) and fabs(number) <= 1e100:
+                event.add(key, CATEGORY, value)  # as an int, since a double can't hold a long id
+            else:
+                self._put_number(key, number, mode, event)
         else:
             self._put_other(key, value, mode, event)
 
-    def put_number(self, key: Any, number: float, event: Event) -> None:
+    def put_number(self, key: Any, number: float, event: Event) -> Index:
         """`put` for a C double."""
+        if self.plain_from <= number <= 1e100:
+            return event.add_number(key, number)
         mode: cython.int = self.mode_of(key)
         if mode != AS_NOTHING:
             self._put_number(key, number, mode, event)
+        return 0
 
     def _put_number(self, key: Any, number: float, mode: cython.int, event: Event) -> None:
         if not fabs(number) <= 1e100:
@@ -120,14 +136,7 @@ class Reader:
                 event.add(key, CATEGORY, level_of(text))
 
     def _put_other(self, key: Any, value: Any, mode: cython.int, event: Event) -> None:
-        is_level: cython.bint = mode in (AS_CATEGORY, AS_LEVEL)
-        if type(value) is int:
-            number: float = _number_of(key, value)
-            if is_level and fabs(number) <= 1e100:
-                event.add(key, CATEGORY, value)  # as an int, since a double can't hold a long id
-            else:
-                self._put_number(key, number, mode, event)
-        elif type(value) is bool:
+        if type(value) is bool:
             if mode in (AS_NUMBER, AS_COUNT):
                 self._put_number(key, value, mode, event)
             elif mode == AS_TEXT:
@@ -193,7 +202,7 @@ def _number_of(key: Any, value: Any) -> float:
     if type(value) is not int and isinstance(value, complex | np.complexfloating):
         raise TypeError(f"field {shown(key)}: can't use a complex number")
     try:
-        return float(value)
+        return PyLong_AsDouble(value) if type(value) is int else float(value)
     except OverflowError:
         raise ValueError(f"field {shown(key)}: a number is over 1e100 in size") from None
 

@@ -1,4 +1,5 @@
 from streamnb._kernels.c cimport *
+from streamnb._kernels.calls cimport EventCalls
 from streamnb._kernels.core cimport Core
 from streamnb._kernels.event cimport Event
 from streamnb._kernels.logs cimport best_of, softmax
@@ -9,7 +10,7 @@ from streamnb._kernels.records cimport flatten, label_of
 from streamnb._kernels.table cimport Column, Columns
 
 cdef class Step:
-    cdef public object model, pooled
+    cdef public EventCalls model, pooled
     cdef public Monitor monitor
     cdef public Metrics metrics
     cdef readonly str target, id_field

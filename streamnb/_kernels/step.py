@@ -7,6 +7,7 @@ import cython
 
 if not cython.compiled:
     from streamnb._kernels.c import Doubles, Index
+    from streamnb._kernels.calls import EventCalls
     from streamnb._kernels.core import Core
     from streamnb._kernels.event import Event
     from streamnb._kernels.logs import best_of, softmax
@@ -77,13 +78,15 @@ class Step:
     ) -> tuple[list[tuple[int, str]], list[Any]]:
         """`score` each row. Gives the refused rows with their reasons and, with `keep`, each row's
         probabilities (None if it was refused)."""
-        features = [c for c in table.columns if c.key != self.target and c.key != self.id_field]
+        features: list[Any] = [
+            c for c in table.columns if c.key != self.target and c.key != self.id_field
+        ]
         targets: Column = {c.key: c for c in table.columns}.get(self.target)  # type: ignore[assignment]
         refused, kept = [], []
         column: Column
         row: Index
         for row in range(table.rows):
-            core: Core = self.model._core
+            core: Core = self.model.held()
             try:
                 self.event.size = 0
                 for column in features:
@@ -122,7 +125,7 @@ class Step:
         fields: dict[Any, Any] = flatten(record)
         if fields is not record and type(record.get(self.target)) is dict:
             raise TypeError(f"the target {shown(self.target)} must be one value, not an object")
-        core: Core = self.model._core
+        core: Core = self.model.held()
         self.event.size = 0
         label = None
         for key, value in fields.items():
@@ -134,7 +137,7 @@ class Step:
 
     def _predict(self, label: Any, as_dict: cython.bint) -> dict[Any, float]:
         """Fill `outcome` from the serving model."""
-        core: Core = (self.model if self.pooled is None else self.pooled)._core
+        core: Core = (self.model if self.pooled is None else self.pooled).held()
         outcome: Outcome = self.outcome
         outcome.label, outcome.prediction, outcome.probability = label, None, 0.0
         self.metrics.note_baselines(outcome)
@@ -188,9 +191,10 @@ class Step:
 
     def _learn(self, event: Event, label: Any) -> None:
         # The pooled model holds all that our own does, so only it can be the first to refuse.
+        model: EventCalls
         for model in (self.pooled, self.model):
             if model is not None:
-                core: Core = model._core
+                core: Core = model.held()
                 core.guard.enter()
                 try:
                     core.learn_event(event, label, 1.0)

@@ -5,6 +5,11 @@ from streamnb._kernels.grid cimport doubles, integers
 from streamnb._kernels.names cimport Names
 from streamnb._kernels.reader cimport Reader, is_missing, shown
 
+cdef enum:
+    BLOCK = 256
+
+cdef bint in_range(Doubles values, Index count, bint counts) noexcept
+
 @cython.final
 cdef class Column:
     cdef readonly object key, array
@@ -14,13 +19,15 @@ cdef class Column:
     cdef Integers codes
     cdef Index stride
     cdef bint plain
+    cdef object _block
 
     cpdef object value(self, Index row)
-    cdef void put(self, Index row, Reader reader, Event event)
+    cdef Index put(self, Index row, Reader reader, Event event) except -1
     cdef Column coded(self)
-    cdef Column _coded_strings(self)
+    cdef Index span(self) except -1
+    cdef object decoded(self, Index code)
+    cdef Integers block_codes(self, Index start, Index span) except NULL
     cdef tuple as_labels(self, Doubles weights)
-    cdef bint repeats(self, Index times) except -1
     cdef void gather(self, Index start, Integers rows, Index count, Doubles out) noexcept
 
 cdef class Table:
@@ -36,6 +43,7 @@ cdef class Columns(Table):
 cdef class SparseRows(Table):
     cdef readonly object keys
     cdef readonly Index width
-    cdef Integers starts, indices
+    cdef Integers starts
+    cdef int* indices
     cdef Doubles numbers
     cdef tuple _arrays

@@ -7,11 +7,14 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.c import Doubles, Index, Integers
+    from streamnb._kernels.c import Doubles, Index, Integers, int64_t, memcpy
     from streamnb._kernels.event import Event
     from streamnb._kernels.grid import doubles, integers
     from streamnb._kernels.names import Names
     from streamnb._kernels.reader import Reader, is_missing, shown
+
+    # Rows a block: few enough that a block of a usual matrix stays in the first-level cache.
+    BLOCK = 256
 
 
 class Column:
@@ -24,6 +27,7 @@ class Column:
 
     def __init__(self, key: Any, array: Any = None, values: list[Any] | None = None) -> None:
         self.key, self.values, self.plain = key, values, array is None
+        self._block: Any = None
         if array is None:
             array = np.arange(len(values or ()))
         is_float = array.dtype.kind == "f" and values is None
@@ -49,29 +53,16 @@ class Column:
             return code
         return self.values[code] if code >= 0 else None
 
-    def put(self, row: Index, reader: Reader, event: Event) -> None:
+    def put(self, row: Index, reader: Reader, event: Event) -> Index:
         if self.floats:
-            reader.put_number(self.key, self.floats[row * self.stride], event)
-        else:
-            reader.put(self.key, self.value(row), event)
+            return reader.put_number(self.key, self.floats[row * self.stride], event)
+        reader.put(self.key, self.value(row), event)
+        return 0
 
     def coded(self) -> "Column":
-        """The same values as codes, if they are strings, or whole numbers in a narrow range."""
-        if self.plain:
-            return self._coded_strings()
-        if self.values is not None or not self.rows:
+        """The same values, with codes if they are a list of strings."""
+        if not self.plain:
             return self
-        low, high = np.fmin.reduce(self.array).item(), np.fmax.reduce(self.array).item()
-        if not (high - low < self.rows and -(2**53) < low <= high < 2**53):
-            return self
-        codes = self.array - low if low else self.array
-        if self.floats:
-            if (np.floor(self.array) < self.array).any():
-                return self
-            codes = np.nan_to_num(codes, nan=-1).astype(np.int64)
-        return Column(self.key, codes, list(range(int(low), int(high) + 1)))
-
-    def _coded_strings(self) -> "Column":
         distinct: Names = Names()
         array = np.empty(self.rows, dtype=np.int64)
         codes: Integers = integers(array)
@@ -86,42 +77,82 @@ class Column:
                 return self
         return Column(self.key, array, distinct.items)
 
+    def span(self) -> Index:
+        """How many codes there may be. In an array of numbers, small whole ones are their own."""
+        return 0 if self.plain else 1024 if self.values is None else len(self.values)
+
+    def decoded(self, code: Index) -> Any:
+        return code if self.values is None else self.values[code]
+
+    def block_codes(self, start: Index, span: Index) -> Integers:
+        """The code of each row of a block, or -1 where it has none below `span`."""
+        if self._block is None:
+            self._block = np.empty(min(BLOCK, self.rows), dtype=np.int64)
+        out: Integers = integers(self._block)
+        stride: Index = self.stride
+        code: Index
+        row: Index
+        if self.floats:
+            floats: Doubles = self.floats + start * stride
+            for row in range(min(BLOCK, self.rows - start)):
+                number: float = floats[row * stride]
+                code = cython.cast(Index, number) if 0 <= number < span else -1
+                out[row] = code if code == number else -1
+        else:
+            codes: Integers = self.codes + start * stride
+            for row in range(min(BLOCK, self.rows - start)):
+                code = codes[row * stride]
+                out[row] = code if 0 <= code < span else -1
+        return out
+
     def as_labels(self, weights: Doubles) -> tuple[list[Any], Any]:
         """The distinct values of the rows that have weight, as first seen, and each row's index."""
-        column: Column = self if self.plain else self.coded()
         labels: Names = Names()
-        array = np.zeros(self.rows, dtype=np.int64)
-        known = np.full(len(column.values or ()), -1, dtype=np.int64)
+        span: Index = min(self.span(), self.rows)
+        array, known = np.zeros(self.rows, dtype=np.int64), np.zeros(span + 1, dtype=np.int64)
         indices: Integers = integers(array)
-        index_of: Integers = integers(known)
+        after: Integers = integers(known) + 1  # by code, 1 more than its index; never set at -1
+        start: Index
         row: Index
-        for row in range(self.rows):
-            if weights[row] > 0:
-                code: Index = -1 if column.values is None else column.codes[row * column.stride]
-                if code < 0 or index_of[code] < 0:
+        for start in range(0, self.rows, BLOCK):
+            codes: Integers = self.block_codes(start, span)
+            for row in range(start, min(start + BLOCK, self.rows)):
+                code: Index = codes[row - start]
+                if after[code]:
+                    indices[row] = after[code] - 1
+                elif weights[row] > 0:
                     indices[row] = labels.add(self.value(row))
-                    if code >= 0:
-                        index_of[code] = indices[row]
-                else:
-                    indices[row] = index_of[code]
+                    after[code] = indices[row] + 1 if code >= 0 else 0
         return labels.items, array
 
-    def repeats(self, times: Index) -> cython.bint:
-        """Whether it is coded, with over `times` rows for each distinct value."""
-        return self.values is not None and len(self.values) * times < self.rows
-
     def gather(self, start: Index, rows: Integers, count: Index, out: Doubles) -> None:
-        """Copy these rows of a numeric column, counted from `start`."""
+        """Copy from a numeric column: these rows, counted from `start`, or with NULL the next."""
         position: Index
         stride: Index = self.stride
         if self.floats:
             floats: Doubles = self.floats + start * stride
             for position in range(count):
-                out[position] = floats[rows[position] * stride]
+                out[position] = floats[(rows[position] if rows else position) * stride]
         else:
             codes: Integers = self.codes + start * stride
             for position in range(count):
-                out[position] = codes[rows[position] * stride]
+                out[position] = codes[(rows[position] if rows else position) * stride]
+
+
+def in_range(values: Doubles, count: Index, counts: cython.bint) -> cython.bint:
+    """A quick check that all are numbers up to 1e100 in size and, for `counts`, have no sign."""
+    limit: float = 1e100
+    most: int64_t = 0
+    bits: int64_t = 0
+    memcpy(cython.address(most), cython.address(limit), 8)
+    too_large: int64_t = 0
+    signs: int64_t = 0
+    position: Index
+    for position in range(count):  # as integers, since only then does the loop vectorise
+        memcpy(cython.address(bits), values + position, 8)
+        too_large |= most - (bits & cython.cast(int64_t, 0x7FFFFFFFFFFFFFFF))
+        signs |= bits
+    return too_large >= 0 and (signs >= 0 or not counts)
 
 
 class Table:
@@ -158,19 +189,21 @@ class SparseRows(Table):
     def __init__(self, matrix: Any, keys: Sequence[Any]) -> None:
         self.keys = keys
         self.rows, self.width = matrix.shape
+        if self.width > 2**31:
+            raise ValueError("a sparse matrix may have at most 2**31 columns")
         starts = np.array(matrix.indptr, dtype=np.int64)
-        indices = np.ascontiguousarray(matrix.indices, dtype=np.int64)
+        indices = np.ascontiguousarray(matrix.indices, dtype=np.int32)
         numbers = np.ascontiguousarray(matrix.data, dtype=np.float64)
         if (
             len(keys) != self.width
             or len(starts) != self.rows + 1
             or (np.diff(starts, prepend=0, append=min(len(indices), len(numbers))) < 0).any()
-            or (len(indices) and indices.view(np.uint64).max() >= self.width)
+            or (len(indices) and indices.view(np.uint32).max() >= self.width)
         ):
             raise ValueError("the sparse matrix has indices outside its shape")
         self._arrays = starts, indices, numbers
-        self.starts, self.indices = integers(starts), integers(indices)
-        self.numbers = doubles(numbers)
+        self.starts, self.numbers = integers(starts), doubles(numbers)
+        self.indices = cython.cast(cython.p_int, integers(indices))
 
     def fill(self, row: Index, reader: Reader, event: Event) -> None:
         event.size = 0

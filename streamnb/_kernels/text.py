@@ -6,7 +6,8 @@ import unicodedata
 import cython
 
 if not cython.compiled:
-    from streamnb._kernels.c import NAN, Index, PyUnicode_AsUTF8AndSize, fabs
+    from streamnb._kernels.c import INFINITY, NAN, Index, PyUnicode_DATA, fabs
+    from streamnb._kernels.numerals import Bytes, quick_number
 
     BREAK, LETTER, UNSPACED = range(3)
 
@@ -66,51 +67,12 @@ def shortened(text: str) -> str:
 
 def number_in(text: str) -> float:
     """The number that a string spells in JSON's grammar, up to 1e100 in size, or NaN."""
-    if not text.isascii():
+    if not text or not text.isascii():
         return NAN
-    length: Index = 0
-    characters: cython.p_const_char = PyUnicode_AsUTF8AndSize(text, cython.address(length))
-    return spelled_number(characters, length)
-
-
-def spelled_number(text: cython.p_const_char, length: Index) -> float:
-    """`number_in` for raw bytes."""
-    start: Index = length > 0 and text[0] == ord("-")
-    point: Index = _digits_end(text, start, length)
-    if point == start or (text[start] == ord("0") and point > start + 1):
-        return NAN
-    end: Index = point
-    if end < length and text[end] == ord("."):
-        end = _digits_end(text, point + 1, length)
-        if end == point + 1:
-            return NAN
-    if end == length and end - start <= 15:
-        # Both integers are exact in a double, so their quotient is correctly rounded.
-        digits: cython.longlong = 0
-        divisor: cython.longlong = 1
-        position: Index
-        for position in range(start, end):
-            if position != point:
-                digits = digits * 10 + text[position] - ord("0")
-                divisor *= 10 if position > point else 1
-        return (-1.0 if start else 1.0) * digits / divisor
-    if end < length and text[end] | 0x20 == ord("e"):
-        exponent: Index = end + 1
-        if exponent < length and (text[exponent] == ord("+") or text[exponent] == ord("-")):
-            exponent += 1
-        end = _digits_end(text, exponent, length)
-        if end == exponent:
-            return NAN
-    if end < length:
-        return NAN
-    number: float = float(text[:length])  # type: ignore[index]
+    number: float = quick_number(cython.cast(Bytes, PyUnicode_DATA(text)), len(text), ord("."))
+    if fabs(number) == INFINITY:
+        number = float(text)
     return number if fabs(number) <= 1e100 else NAN
-
-
-def _digits_end(text: cython.p_const_char, start: Index, length: Index) -> Index:
-    while start < length and ord("0") <= text[start] <= ord("9"):
-        start += 1
-    return start
 
 
 def _role(character: cython.Py_UCS4) -> cython.int:

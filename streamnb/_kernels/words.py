@@ -9,14 +9,14 @@ from streamnb._kernels.counts import MAX_WORDS
 
 if not cython.compiled:
     from streamnb._kernels.additive import Additive
-    from streamnb._kernels.c import Doubles, Index, Integers, exp
+    from streamnb._kernels.c import Doubles, Index, Integers, Lanes, exp
     from streamnb._kernels.core import Core
     from streamnb._kernels.counts import Counts, entry_budget
     from streamnb._kernels.event import Event
-    from streamnb._kernels.grid import doubles, integers
+    from streamnb._kernels.grid import doubles
     from streamnb._kernels.logs import log_share
     from streamnb._kernels.reader import Reader
-    from streamnb._kernels.table import SparseRows, Table
+    from streamnb._kernels.table import SparseRows, Table, in_range
 
 
 class MultinomialCore(Additive):
@@ -32,10 +32,6 @@ class MultinomialCore(Additive):
 
     def blank(self) -> Additive:
         return type(self)(self.alpha, self.prior_alpha, None, self.threshold)
-
-    def amount(self, count: float) -> float:
-        """What a value counts for. NaN counts for nothing."""
-        return (1.0 if self.binary else count) if count > self.threshold else 0.0
 
     def add_word(self, slot: Index, times: float, scores: Doubles) -> None:
         """Add the evidence of a known word."""
@@ -60,7 +56,9 @@ class MultinomialCore(Additive):
         cell: Index
         for cell in range(event.size):
             slot: Index = self.words.slot_of(event.keys[cell])
-            self.words.add(slot, klass, weight * self.amount(event.numbers[cell]))
+            self.words.add(
+                slot, klass, weight * _amount(event.numbers[cell], self.threshold, self.binary)
+            )
         if self.words.names.size > known:
             self.shed()
 
@@ -68,7 +66,7 @@ class MultinomialCore(Additive):
         cell: Index
         for cell in range(event.size):
             slot: Index = self.words.names.find(event.keys[cell])
-            times: float = self.amount(event.numbers[cell])
+            times: float = _amount(event.numbers[cell], self.threshold, self.binary)
             if slot >= 0 and times > 0:
                 self.add_word(slot, times, scores)
 
@@ -76,19 +74,17 @@ class MultinomialCore(Additive):
         return True
 
     def learn_numbers(self, key: Any, values: Doubles, weights: Doubles, ends: Integers) -> None:
-        slot: Index = -1
         start: Index = 0
         klass: Index
         position: Index
-        for klass in range(self.classes.size):
-            total: float = 0.0
-            occurs: cython.bint = False
-            for position in range(start, ends[klass]):
-                total += weights[position] * self.amount(values[position])
-                occurs |= values[position] > 0
-            if occurs:
-                slot = self.words.slot_of(key) if slot < 0 else slot
-                self.words.add(slot, klass, total)
+        slot: Index = -1
+        for position in range(ends[self.classes.size]):
+            if values[position] > 0:
+                slot = self.words.slot_of(key)
+                break
+        self._to_amounts(values, ends[self.classes.size])
+        for klass in range(self.classes.size if slot >= 0 else 0):
+            self.words.add(slot, klass, _dot(values + start, weights + start, ends[klass] - start))
             start = ends[klass]
 
     def score_numbers(
@@ -99,15 +95,22 @@ class MultinomialCore(Additive):
             return
         once: Doubles = self._blank_scores()
         self.add_word(slot, 1.0, once)
+        self._to_amounts(values, count)
         klass: Index
         position: Index
-        for position in range(count):
-            values[position] = self.amount(values[position])
         for klass in range(self.classes.size):
             scores: Doubles = out + klass * stride
             evidence: float = once[klass]
             for position in range(count):
-                scores[position] += values[position] * evidence if values[position] > 0 else 0.0
+                term: float = values[position] * evidence  # NaN where 0 meets an infinity
+                scores[position] += term if values[position] > 0 else 0.0
+
+    def _to_amounts(self, values: Doubles, count: Index) -> None:
+        threshold: float = self.threshold
+        binary: cython.bint = self.binary
+        position: Index
+        for position in range(count):
+            values[position] = _amount(values[position], threshold, binary)
 
     def suits_columns(self, table: Table) -> cython.bint:
         if isinstance(table, SparseRows):  # its loops keep a row of scratch for every column
@@ -122,20 +125,32 @@ class MultinomialCore(Additive):
             Additive.learn_columns(self, table, codes, weights)
             return
         sparse: SparseRows = table
-        slots = np.full(sparse.width, -1, dtype=np.int64)
-        slot_of: Integers = integers(slots)
+        self._check_entries(sparse, weights)
+        # Summed by column first: the zeros cost nothing until they are touched.
+        classes: Index = self.classes.size
+        memory, seen = np.zeros((sparse.width, classes)), np.zeros(sparse.width, dtype=np.bool_)
+        sums: Doubles = doubles(memory)
+        occurs: cython.p_char = cython.cast(cython.p_char, doubles(seen))
+        columns: cython.p_int = sparse.indices
+        numbers: Doubles = sparse.numbers
+        threshold: float = self.threshold
+        binary: cython.bint = self.binary
         row: Index
         entry: Index
+        klass: Index
         for row in range(sparse.rows):
-            if weights[row] > 0:
-                self._check_entries(sparse, row)
-                for entry in range(sparse.starts[row], sparse.starts[row + 1]):
-                    if sparse.numbers[entry] > 0:
-                        column: Index = sparse.indices[entry]
-                        if slot_of[column] < 0:
-                            slot_of[column] = self.words.slot_of(sparse.keys[column])
-                        amount: float = weights[row] * self.amount(sparse.numbers[entry])
-                        self.words.add(slot_of[column], codes[row], amount)
+            weight: float = weights[row]
+            klass = codes[row]
+            self.class_weights.data[klass] += weight
+            for entry in range(sparse.starts[row], sparse.starts[row + 1] if weight > 0 else 0):
+                if numbers[entry] > 0:
+                    column: Index = columns[entry]
+                    sums[column * classes + klass] += weight * _amount(
+                        numbers[entry], threshold, binary
+                    )
+                    occurs[column] = 1
+        used = np.flatnonzero(seen)
+        self.words.fill([sparse.keys[column] for column in used.tolist()], memory[used])
 
     def score_columns(self, table: Table, out: Doubles) -> None:
         if not isinstance(table, SparseRows):
@@ -143,35 +158,45 @@ class MultinomialCore(Additive):
             return
         sparse: SparseRows = table
         classes: Index = self.classes.size
-        # Each column's evidence, then 1 once it is known. The last row sums the row in hand.
-        memory = np.zeros((sparse.width + 1, classes + 1))
+        self._check_entries(sparse, cython.cast(Doubles, cython.NULL))
+        memory, seen = np.zeros(sparse.width * classes + 4), np.zeros(sparse.width, dtype=np.bool_)
         evidence: Doubles = doubles(memory)
-        sums: Doubles = evidence + sparse.width * (classes + 1)
+        occurs: cython.p_char = cython.cast(cython.p_char, doubles(seen))
+        columns: cython.p_int = sparse.indices
+        threshold: float = self.threshold
+        binary: cython.bint = self.binary
         row: Index
         entry: Index
         klass: Index
+        column: Index
+        lane: Index
+        lanes = cython.declare(Lanes)
+        for entry in range(sparse.starts[sparse.rows]):
+            occurs[columns[entry]] = 1
+        for column in np.flatnonzero(seen).tolist():
+            slot: Index = self.words.names.find(sparse.keys[column])
+            if slot >= 0:
+                self.add_word(slot, 1.0, evidence + column * classes)
         for row in range(sparse.rows):
-            self._check_entries(sparse, row)
-            for entry in range(sparse.starts[row], sparse.starts[row + 1]):
-                times: float = self.amount(sparse.numbers[entry])
-                if times > 0:
-                    once: Doubles = evidence + sparse.indices[entry] * (classes + 1)
-                    if not once[classes]:
-                        once[classes] = 1.0
-                        slot: Index = self.words.names.find(sparse.keys[sparse.indices[entry]])
-                        if slot >= 0:
-                            self.add_word(slot, 1.0, once)
-                    for klass in range(classes):
-                        sums[klass] += times * once[klass]
-            for klass in range(classes):
-                out[klass * sparse.rows + row] += sums[klass]
-                sums[klass] = 0.0
+            for klass in range(0, classes, 4):
+                # Four classes at a time, in registers. Lanes past the last class are dropped.
+                for lane in range(4):
+                    lanes[lane] = 0.0
+                for entry in range(sparse.starts[row], sparse.starts[row + 1]):
+                    times: float = _amount(sparse.numbers[entry], threshold, binary)
+                    if times > 0:
+                        for lane in range(4):
+                            lanes[lane] += times * evidence[columns[entry] * classes + klass + lane]
+                for lane in range(min(4, classes - klass)):
+                    out[(klass + lane) * sparse.rows + row] += lanes[lane]
 
-    def _check_entries(self, table: SparseRows, row: Index) -> None:
-        entry: Index
-        for entry in range(table.starts[row], table.starts[row + 1]):
-            if table.numbers[entry] < 0 or table.numbers[entry] > 1e100:
-                table.fill(row, self.reader, self.event)
+    def _check_entries(self, table: SparseRows, weights: Doubles) -> None:
+        """Have the reader refuse what it would refuse in an event."""
+        row: Index
+        if not in_range(table.numbers, table.starts[table.rows], True):
+            for row in range(table.rows):
+                if not weights or weights[row] > 0:
+                    table.fill(row, self.reader, self.event)
 
     def rescale(self, factor: float) -> None:
         self.words.rescale(factor)
@@ -205,6 +230,24 @@ class MultinomialCore(Additive):
 
     def restore_statistics(self, state: dict[str, Any]) -> None:
         self.words.restore(state)
+
+
+def _amount(count: float, threshold: float, binary: cython.bint) -> float:
+    """What a value counts for. NaN counts for nothing."""
+    return (1.0 if binary else count) if count > threshold else 0.0
+
+
+def _dot(first: Doubles, second: Doubles, count: Index) -> float:
+    sums = cython.declare(Lanes)
+    lane: Index
+    position: Index
+    for lane in range(4):
+        sums[lane] = first[lane] * second[lane] if lane < count % 4 else 0.0
+    for position in range(count % 4, count, 4):
+        for lane in range(4):
+            sums[lane] += first[position + lane] * second[position + lane]
+    total: float = sums[0] + sums[1] + sums[2] + sums[3]
+    return total
 
 
 class ComplementCore(MultinomialCore):

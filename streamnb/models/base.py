@@ -2,15 +2,16 @@
 
 import abc
 import copy
+import copyreg
 import math
 import numbers
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
-import numpy as np
 from river import base
 
+from streamnb._kernels.calls import EventCalls
 from streamnb._kernels.core import Core
 from streamnb.models.explanation import Explanation, as_text
 
@@ -24,7 +25,7 @@ _RANGES = dict.fromkeys(_SMOOTHING, (0.0, 1e20)) | {
 }
 
 
-class BayesClassifier(base.Classifier, Generic[CoreT]):
+class BayesClassifier(EventCalls, base.Classifier, Generic[CoreT]):
     """A river classifier that holds a compiled core.
 
     A subclass stores its parameters under their own names, then calls `super().__init__()`.
@@ -42,30 +43,11 @@ class BayesClassifier(base.Classifier, Generic[CoreT]):
     def _new_core(self) -> CoreT:
         """An empty core with this model's parameters."""
 
-    def learn_one(self, x: Mapping[Any, Any], y: Any, w: float = 1.0) -> None:
-        """Learn the whole event with weight `w`, or raise and change nothing."""
-        self._core.learn_one(x, y, w)
-
-    def predict_one(self, x: Mapping[Any, Any], **kwargs: Any) -> Any:
-        """The likeliest class, or None before any learning."""
-        return self._core.predict_one(x)
-
-    def predict_proba_one(self, x: Mapping[Any, Any], **kwargs: Any) -> dict[Any, float]:
-        """Each class's probability."""
-        return self._core.score_one(x, True)
-
-    def joint_log_likelihood(self, x: Mapping[Any, Any]) -> dict[Any, float]:
-        """By class, the score whose softmax is `predict_proba_one`."""
-        return self._core.score_one(x, False)
-
     def learn_many(self, X: Any, y: Any, w: Any = None) -> None:
         """Learn all rows of a frame, array or sparse matrix, or raise and change nothing."""
         from streamnb.models.batches import as_column, as_table
 
-        table = as_table(X)
-        if w is None or isinstance(w, numbers.Real):
-            w = np.full(table.rows, 1.0 if w is None else w)
-        self._core.learn_table(table, as_column("y", y), w)
+        self._core.learn_table(as_table(X), as_column("y", y), w)
 
     def predict_many(self, X: Any) -> Any:
         """Each row's likeliest class: a series for a frame, and otherwise an array."""
@@ -152,6 +134,9 @@ class BayesClassifier(base.Classifier, Generic[CoreT]):
             twin.__setstate__(copy.deepcopy(state) | twin._get_params() | {"_core": core})
         return twin
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]
+
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_core": self._core.dump()}
 
@@ -160,11 +145,10 @@ class BayesClassifier(base.Classifier, Generic[CoreT]):
         self._restore(state["_core"])
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if "_core" in self.__dict__ and name in self._get_params():
+        if name != "_core" and self._core is not None and name in self._get_params():
             # The core holds its own copy of the parameters.
-            self.__dict__.update(self.clone({name: value}, include_attributes=True).__dict__)
-        else:
-            super().__setattr__(name, value)
+            self._core = self.clone({name: value}, include_attributes=True)._core
+        super().__setattr__(name, value)
 
     def _restore(self, state: dict[str, Any]) -> None:
         """Replace what was learned by a core's dump, or raise and change nothing."""
