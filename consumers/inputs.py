@@ -50,12 +50,13 @@ class Lane:
             self._size += size
         self._position = max(self._position, batch.position)
 
-    def peek(self, until: float | None = None, room: float | None = None) -> Batch:
-        """The next message, and those after it that are no later than `until` and fit `room`."""
+    def peek(self, most: int, until: float | None = None, room: float | None = None) -> Batch:
+        """The next message, and those after it that keep within a count, a time and a size."""
         (batch, size), start = self._batches[0], self._handled
-        stop = count = len(batch.offsets)
+        count = len(batch.offsets)
         if room is not None:
-            stop = min(count, start + 1 + int(room / (size / count + ENTRY_BYTES)))
+            most = min(most, 1 + int(room / (size / count + ENTRY_BYTES)))
+        stop = min(count, start + most)
         if until is not None:
             times = batch.timestamps
             stop = next((at for at in range(start + 1, stop) if times[at] > until), stop)
@@ -90,17 +91,17 @@ class Inputs:
         self.events, *self.labels = lanes
         self._join_bytes = join_bytes
 
-    def next(self, join: Join) -> tuple[Lane, Batch] | None:
+    def next(self, join: Join, most: int) -> tuple[Lane, Batch] | None:
         """What to handle now, if anything. It stays in its lane until `advance`."""
         if not self.labels:
-            return (self.events, self.events.peek()) if self.events else None
+            return (self.events, self.events.peek(most)) if self.events else None
         lanes = self._eligible(join)
         if not any(lanes) or any(lane.behind and not lane for lane in lanes):
             return None  # what is still to be fetched may be the earliest
         first, *rest = sorted(filter(None, lanes), key=lambda lane: lane.next_time)
         # At equal times an event goes before a label.
         until = rest[0].next_time - (rest[0] is self.events) if rest else None
-        return first, first.peek(until, self._join_bytes * (1 - FULL) / 2)
+        return first, first.peek(most, until, self._join_bytes * (1 - FULL) / 2)
 
     def _eligible(self, join: Join) -> list[Lane]:
         """Holds back a side whose next message would push out one whose partner is still unread."""

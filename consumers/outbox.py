@@ -12,6 +12,7 @@ from streamnb.consumers.clients.base import Headers, Place, Writer
 from streamnb.consumers.join import Label
 from streamnb.consumers.ledger import Messages
 from streamnb.consumers.observer import Cause, Counts
+from streamnb.consumers.reasons import Reason
 from streamnb.consumers.topics import Topics
 
 MAX_KEY_BYTES = 32 << 10
@@ -28,12 +29,13 @@ def _plain(value: Any) -> Any:
 _encode = msgspec.json.Encoder(enc_hook=_plain).encode
 
 
-class Prediction(msgspec.Struct, gc=False):
+class Prediction(msgspec.Struct, gc=False, omit_defaults=True):
     prediction: Any
     probabilities: stored.Served
     partition: int
     offset: int
     model_version: int
+    reasons: list[Reason] | None = None
 
 
 def _abridged(made: Prediction) -> bytes:

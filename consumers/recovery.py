@@ -92,7 +92,12 @@ def restore(
     except Damaged as error:
         raise Damaged(f"{error}; `streamnb export --skip-damaged` saves the rest") from error
     setup = Setup(
-        settings.topic, settings.target, settings.id, settings.on_drift, bool(topics.labels)
+        settings.topic,
+        settings.target,
+        settings.id,
+        settings.on_drift,
+        bool(topics.labels),
+        settings.false_alarms,
     )
     for shard in shards.values():
         _check_settings(shard, setup, model, settings)
@@ -105,6 +110,8 @@ def restore(
         warm = partition == 0 or not model.mergeable
         own = snapshot.loads(snapshot.dumps(model)) if warm else model.clone()
         shards[partition] = Shard(partition, own, setup)
+    for shard in shards.values():
+        shard.reasons = settings.reasons
     return dict(sorted(shards.items()))
 
 

@@ -7,6 +7,8 @@ from typing import Literal, get_args
 
 from streamnb.consumers.errors import Refusal
 
+MAX_REASONS = 100
+
 ClientName = Literal["kafka-python", "confluent"]
 Change = Literal["partitions", "lost-input", "settings"]
 OnDrift = Literal["alert", "forget", "reset"]
@@ -43,6 +45,8 @@ class Settings(Connection):
     label_wait: float = 86_400.0
     join_megabytes: float = 64.0
     on_drift: OnDrift = "alert"
+    false_alarms: float = 1.0
+    reasons: int = 0
     start: Start = "earliest"
     until_idle: float | None = None
     session_timeout: float = 10.0
@@ -66,6 +70,8 @@ class Settings(Connection):
         for name in ("label_wait", "join_megabytes", "session_timeout"):
             if not 0 < getattr(self, name) < float("inf"):
                 raise Refusal(f"{name} must be a number above 0, not {getattr(self, name)}")
+        if not 0 <= self.reasons <= MAX_REASONS:
+            raise Refusal(f"reasons must be 0 to {MAX_REASONS}, not {self.reasons}")
         if self.until_idle is not None and not self.until_idle >= 0:
             raise Refusal(f"until_idle must be 0 or more, not {self.until_idle}")
 

@@ -8,6 +8,7 @@ from streamnb.consumers.join import Entry, Join, JoinState, Label
 from streamnb.consumers.ledger import Contents, Ledger, Messages
 from streamnb.consumers.messages import BAD_MESSAGE, Run, decode_json, id_of, label_in
 from streamnb.consumers.outbox import Outbox, Prediction
+from streamnb.consumers.reasons import reasons_for
 from streamnb.consumers.routing import Router
 from streamnb.consumers.stored import (
     Followed,
@@ -23,7 +24,6 @@ from streamnb.drift import DriftMonitor
 from streamnb.scorer import Scorer, label_of
 
 COMMIT_BYTES = 500  # what a commit adds to the log, and to a restore, beyond its steps
-STEP_BYTES = 50
 MAX_LABEL_BYTES = 400_000  # with its id and key, it must fit a message when relayed
 
 
@@ -40,8 +40,10 @@ class Shard:
         self._ledger = Ledger()
         self._steps: list[Step] = []
         self._allowance = -1  # bytes of journal left before a snapshot is the cheaper to restore
+        self._pending = 0  # the least that the steps will take of it
         self._responses = 0
         self._spellings: list[Any] = []
+        self.reasons = 0  # how many to give with each prediction
 
     @classmethod
     def restore(cls, partition: int, contents: Contents) -> Self:
@@ -57,7 +59,7 @@ class Shard:
             for step in stored.decode_steps(blob):
                 shard._replay(step)
         shard.offsets, shard._ledger = contents.offsets, contents.ledger
-        shard._steps = []
+        shard._steps, shard._pending = [], 0
         shard._allowance = len(first) - sum(len(blob) + COMMIT_BYTES for blob in journal)
         return shard
 
@@ -69,9 +71,12 @@ class Shard:
         """What to write to the state topic. The shard is void unless that is then committed."""
         steps, self._steps = self._steps, []
         self.offsets = offsets
-        if self._allowance >= COMMIT_BYTES:
-            self._allowance -= COMMIT_BYTES
-            return self._ledger.append(stored.encode(steps), offsets)
+        pending, self._pending = self._pending, 0
+        if pending + COMMIT_BYTES <= self._allowance:
+            blob = stored.encode(steps)
+            self._allowance -= len(blob) + COMMIT_BYTES
+            if self._allowance >= 0:
+                return self._ledger.append(blob, offsets)
         scorer = snapshot.pack("scorer", self.scorer.dump())
         blob = stored.encode(
             stored.Snapshot(self.setup, scorer, self._spellings, self.join.state(), self.tally)
@@ -98,20 +103,21 @@ class Shard:
     def score(self, run: Run, now: float, others_learned: int, router: Router, out: Outbox) -> None:
         """Predicts each event, and learns it if its label is in it or has come before it."""
         scorer, partition, joins = self.scorer, self.partition, self.setup.joins
-        score, offsets = scorer.score, run.offsets
+        score, offsets, explains = scorer.score, run.offsets, self.reasons
         predictions, ids, rejected = [], [], set()
         learned = scorer.learned
         for index, text in enumerate(run.texts):
             version = others_learned + scorer.learned
             try:
                 record = decode_json(text)
+                reasons = reasons_for(scorer, record, explains) if explains else None
                 served = score(record)
             except BAD_MESSAGE as error:
                 run.reject(index, out, "invalid-event", error)
                 rejected.add(index)
                 continue
             predictions.append(
-                Prediction(scorer.prediction, served, partition, offsets[index], version)
+                Prediction(scorer.prediction, served, partition, offsets[index], version, reasons)
             )
             if joins:
                 ids.append(id_of(record, self.setup.id, run.keys[index]))
@@ -145,7 +151,7 @@ class Shard:
             kept.append(label)
             self._match(label, value, out)
         out.counts.labels["learned"] += self.scorer.learned - learned
-        self._note(Labelled(kept), run.size + STEP_BYTES * len(kept), out)
+        self._note(Labelled(kept), run.size, out)
 
     def trim(self, step: Trimmed, out: Outbox | None) -> None:
         """Ends the wait of what has waited too long, or no longer fits."""
@@ -234,7 +240,7 @@ class Shard:
         return True
 
     def _note(self, step: Step, size: int, out: Outbox | None) -> None:
-        self._allowance -= size + STEP_BYTES
+        self._pending += size
         self._steps.append(step)
         alerts = self.scorer.alerts
         if self.scorer.responses != self._responses:
@@ -272,6 +278,6 @@ def _scorer(model: Any, setup: Setup) -> Scorer:
         model,
         target=setup.target,
         id_field=setup.id,
-        monitor=DriftMonitor(),
+        monitor=DriftMonitor(setup.false_alarms),
         on_drift=setup.on_drift,
     )

@@ -25,6 +25,7 @@ class Setup(Struct, frozen=True):
     id: str | None
     on_drift: Literal["alert", "forget", "reset"]
     joins: bool
+    false_alarms: float
 
 
 class Tally(Struct):

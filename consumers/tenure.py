@@ -22,6 +22,7 @@ CATCH_UP_COMMIT_SECONDS = 0.5  # with a backlog, throughput counts for more than
 CATCH_UP_LAG = 10_000
 COMMIT_BYTES = 32 << 20
 TURN_SECONDS = 0.02  # for one partition, before the others and the commit get their turn
+RUN_PROBABILITIES = 100_000  # made at one go: many classes make large predictions
 SURVEY_SECONDS = 1.0
 DECODER_RETRY_SECONDS = 1.0
 
@@ -81,7 +82,10 @@ class Tenure:
     def _turn(self, shard: Shard) -> bool:
         inputs, out, worked = self._inputs[shard.partition], self._outbox, False
         router, started, now = self._routers[shard.partition], time.monotonic(), time.time()
-        while started >= self._retry_at and (step := inputs.next(shard.join)):
+        most = 1 + RUN_PROBABILITIES // (
+            1 + len((shard.scorer.pooled or shard.scorer.model).classes_)
+        )
+        while started >= self._retry_at and (step := inputs.next(shard.join, most)):
             lane, batch = step
             decoder = None if lane.place[0] == self._topics.relay else self._settings.decoder
             try:

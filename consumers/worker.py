@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
-from streamnb import snapshot
+from streamnb import DriftMonitor, snapshot
 from streamnb.consumers import stored
 from streamnb.consumers.clients import connect
 from streamnb.consumers.clients.base import Client
@@ -32,6 +32,7 @@ class KafkaScorer:
     def __init__(self, model: Any, *, observers: Sequence[Observer] = (), **options: Any) -> None:
         self.settings = Settings(**options)
         self._model = snapshot.loads(snapshot.dumps(model))
+        DriftMonitor(self.settings.false_alarms)  # refuses a bad rate before anything is created
         for name in self._model.classes_:
             stored.check_class(name)
         self._observers = _Observers(observers)

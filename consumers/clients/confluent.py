@@ -90,6 +90,9 @@ def _translated(*tolerated: int) -> Iterator[None]:
     except KafkaException as error:
         if error.args[0].code() not in tolerated:
             raise _failure(error.args[0]) from error
+    except SystemError as error:
+        # A producer that was fenced during `flush` calls back with its exception already set.
+        raise Outage(str(error.__cause__ or error)) from error
 
 
 def _partitions(offsets: Mapping[Place, int]) -> list[TopicPartition]:

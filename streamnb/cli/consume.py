@@ -27,6 +27,9 @@ def consume(
     join_megabytes: Annotated[
         float, Option(metavar="N", help="Room for the waiting events of each partition.")
     ] = 64,
+    reasons: Annotated[
+        int, Option(metavar="N", help="Add the N most telling features to each prediction.")
+    ] = 0,
     start: Annotated[
         Literal["earliest", "latest"], Option(help="Where a new group starts reading.")
     ] = "earliest",
@@ -59,6 +62,8 @@ def consume(
         label_wait=label_wait,
         join_megabytes=join_megabytes,
         on_drift=model.on_drift,
+        false_alarms=model.false_alarms,
+        reasons=reasons,
         start=start,
         until_idle=until_idle,
         session_timeout=session_timeout,

@@ -21,7 +21,7 @@ QUICK_BROKER = {
     "log.cleaner.backoff.ms": "200",
     "auto.create.topics.enable": "false",
 }
-PATIENCE = 180
+PATIENCE = 120
 
 
 def wait_for(condition, what, seconds=PATIENCE):
@@ -30,6 +30,19 @@ def wait_for(condition, what, seconds=PATIENCE):
         assert time.monotonic() < deadline, f"waited in vain for {what}"
         time.sleep(0.05)
     return result
+
+
+def retried(call):
+    """For admin calls, which fail while a leader or a coordinator is still being chosen."""
+
+    def attempt(*arguments):
+        for _ in range(200):
+            with suppress(kafka.KafkaException):
+                return call(*arguments)
+            time.sleep(0.1)
+        return call(*arguments)
+
+    return attempt
 
 
 def make_events(count, seed=0, start=0):
@@ -111,10 +124,12 @@ class Stream:
         self.admin.create_topics([admin.NewTopic(topic, partitions, config=config)])[topic].result()
         wait_for(lambda: self.places(topic), topic)
 
+    @retried
     def places(self, topic):
         found = self.admin.list_topics(timeout=30).topics.get(topic)
         return [kafka.TopicPartition(topic, p, 0) for p in (found.partitions if found else ())]
 
+    @retried
     def ends(self, topic):
         futures = self.admin.list_offsets(
             {place: admin.OffsetSpec.latest() for place in self.places(topic)}
@@ -225,6 +240,7 @@ class Stream:
 
         wait_for(caught_up, "the workers to catch up")
 
+    @retried
     def members(self):
         """How many workers have partitions, or 0 during a rebalance."""
         group = self.admin.describe_consumer_groups([self.group])[self.group].result()

@@ -29,7 +29,9 @@ TOPICS = Topics(
 class Bench:
     def __init__(self, model=None, id=None, on_drift="alert"):
         model = NaiveBayes() if model is None else model
-        self.shard = Shard(0, model, Setup("events", "y", id, on_drift, joins=True))
+        self.shard = Shard(
+            0, model, Setup("events", "y", id, on_drift, joins=True, false_alarms=1.0)
+        )
         self.out = Outbox(TOPICS)
         self.state = {}  # the compacted topic
         self.offset = 0

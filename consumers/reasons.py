@@ -1,0 +1,27 @@
+"""The features that did most for a prediction."""
+
+import heapq
+from typing import Any
+
+from msgspec import Struct
+
+from streamnb.scorer import Scorer, flatten
+
+
+class Reason(Struct, gc=False):
+    feature: str
+    weight: float  # the log odds that it adds for the predicted class over the runner-up
+
+
+def reasons_for(scorer: Scorer, record: Any, count: int) -> list[Reason]:
+    """Ask before the record is scored, as scoring may learn it."""
+    hidden = (scorer.target, scorer.id_field)
+    features = {name: value for name, value in flatten(record).items() if name not in hidden}
+    model = scorer.model if scorer.pooled is None else scorer.pooled
+    likeliest = heapq.nlargest(2, model.explain_one(features).values(), key=lambda part: part.total)
+    if len(likeliest) < 2:
+        return []
+    winner, runner_up = (part.features for part in likeliest)
+    weights = {name: weight - runner_up[name] for name, weight in winner.items()}
+    telling = (Reason(name, weight) for name, weight in weights.items() if weight > 0)
+    return heapq.nlargest(count, telling, key=lambda reason: reason.weight)
