@@ -1,0 +1,172 @@
+"""Whatever happens to workers and brokers, nothing is lost and nothing is done twice."""
+
+import random
+import signal
+import time
+from pathlib import Path
+
+import pytest
+
+from streamnb import NaiveBayes, snapshot
+from streamnb.consumers.broker import LocalBroker
+from tests.consumers.harness import (
+    PATIENCE,
+    QUICK_BROKER,
+    Stream,
+    make_events,
+    split_labels,
+    wait_for,
+)
+
+STEPS = ["begin", "outputs", "pieces", "head", "offsets", "commit"]
+
+
+def crashing(signal_name, point):
+    return (str(Path(__file__).with_name("crashing_worker.py")), signal_name, point)
+
+
+def test_kill_at_each_step_of_a_commit_and_of_a_snapshot(stream):
+    stream.create(stream.events)
+    with stream.load() as events:
+        for point in (f"{step}:{kind}" for kind in ("snapshot", "journal") for step in STEPS):
+            worker = stream.spawn(crashing("SIGKILL", point))
+            assert worker.wait(PATIENCE) == -signal.SIGKILL, point
+    stream.run()
+    stream.assert_exactly_once(events)
+    assert len(stream.read("predictions", "read_uncommitted")) > len(events)
+
+
+def test_kill_at_random_moments_with_late_labels(stream):
+    rng = random.Random(1)
+    stream.create(stream.events, 4)
+    stream.create(stream.labels, 4)
+    with stream.load(late_labels=True) as events:
+        workers = [stream.spawn(labels_topic=stream.labels) for _ in range(2)]
+        for round in range(5):
+            if round % 2 == 0:
+                stream.await_progress()
+            time.sleep(rng.uniform(0, 3))
+            workers.pop(rng.randrange(2)).kill()
+            workers.append(stream.spawn(labels_topic=stream.labels))
+    stream.run(labels_topic=stream.labels, until_idle=0.5)
+    stream.assert_exactly_once(events)
+
+
+@pytest.mark.parametrize("step", ["begin", "head", "offsets"])
+def test_a_frozen_worker_wakes_after_another_has_taken_over(stream, step):
+    stream.create(stream.events, 2)
+    with stream.load() as events:
+        frozen = stream.spawn(crashing("SIGSTOP", f"{step}:journal"))
+        wait_for(lambda: "reached" in frozen.log.read_text(), "the freeze")
+        successor = stream.spawn()
+        stream.await_progress()
+        frozen.send_signal(signal.SIGCONT)
+        wait_for(lambda: "starting over" in frozen.log.read_text(), "the commit to fail")
+        wait_for(lambda: stream.members() == 2, "it to join again")
+        stream.await_progress()
+    stream.finish(frozen, successor)
+    stream.run()
+    stream.assert_exactly_once(events)
+
+
+def test_scaling_up_and_down_under_load(stream):
+    stream.create(stream.events, 4)
+    with stream.load() as events:
+        first = stream.spawn()
+        stream.await_progress()
+        second, third = stream.spawn(), stream.spawn()
+        wait_for(lambda: stream.members() == 3, "three workers")
+        stream.await_progress()
+        stream.finish(first, third)
+        stream.await_progress()
+    wait_for(lambda: stream.committed() == len(events), "the last worker to do all the rest")
+    stream.finish(second)
+    stream.assert_exactly_once(events)
+
+
+def test_a_rebalance_during_a_restore(stream):
+    stream.create(stream.events, 2)
+    before, after = make_events(500), make_events(500, seed=1, start=500)
+    stream.send(stream.events, before)
+    stream.run()
+    stream.send(stream.events, after)
+    restoring = stream.spawn(crashing("SIGCONT", "restore"))
+    wait_for(lambda: "reached" in restoring.log.read_text(), "the restore")
+    assert stream.run().events < 500
+    stream.finish(restoring)
+    stream.assert_exactly_once(before | after)
+
+
+@pytest.mark.usefixtures("java")
+def test_a_broker_restart_is_waited_out(tmp_path):
+    with (
+        LocalBroker(tmp_path / "broker", properties=QUICK_BROKER) as broker,
+        Stream(broker.address, "kafka-python", tmp_path) as stream,
+    ):
+        stream.create(stream.events, 2)
+        with stream.load() as events:
+            workers = [stream.spawn(client=name) for name in ("kafka-python", "confluent")]
+            wait_for(lambda: stream.members() == 2, "both clients in one group")
+            for kill in (False, True):
+                stream.await_progress()
+                broker.stop(kill=kill)
+                broker.start()
+            stream.await_progress()
+        wait_for(lambda: stream.committed() == len(events), "the workers to finish")
+        stream.finish(*workers)
+        stream.assert_exactly_once(events)
+
+
+def test_restore_after_forced_compaction(stream):
+    stream.create(stream.events)
+    stream.create(stream.labels)
+    stream.create(
+        f"{stream.group}.state",
+        cleanup_policy="compact",
+        segment_ms=100,
+        min_cleanable_dirty_ratio=0,
+        delete_retention_ms=0,
+    )
+    waiting = make_events(20, start=10**6)
+    features, labels = split_labels(waiting)
+    stream.send(stream.events, features)
+
+    def mostly_compacted():
+        written = stream.ends(f"{stream.group}.state").get(0, 0)
+        return written > 200 and len(stream.read("state", "read_uncommitted")) < written / 4
+
+    with stream.load(late_labels=True) as events:
+        aborted = stream.spawn(crashing("SIGKILL", "head:journal"), labels_topic=stream.labels)
+        assert aborted.wait(PATIENCE) == -signal.SIGKILL
+        worker = stream.spawn(labels_topic=stream.labels)
+        wait_for(mostly_compacted, "compaction")
+        time.sleep(1)  # markers go in a second pass
+        worker.kill()
+    stream.send(stream.labels, labels)
+    stream.run(labels_topic=stream.labels)
+    stream.assert_exactly_once(events | waiting)
+
+
+def large_model():
+    model = NaiveBayes()
+    for field in range(8):
+        for number in range(40):
+            words = [f"{field}-{number}-{word}-{'w' * 40}" for word in range(1000)]
+            model.learn_one({f"text{field}": words}, "ab"[number % 2])
+    return model
+
+
+def test_a_20_megabyte_model_is_restored_and_not_rewritten_by_each_commit(stream):
+    model, path = large_model(), stream.folder / "large.snb"
+    snapshot.save(model, path)
+    assert path.stat().st_size > 20e6
+    stream.create(stream.events)
+    with stream.load() as events:
+        worker = stream.spawn(load=path)
+        for _ in range(5):
+            stream.await_progress()
+        worker.kill()
+    stream.run()
+    stream.assert_exactly_once(events, warm_start=model)
+    written = sum(len(message.value() or b"") for message in stream.read("state"))
+    assert written < 1.2 * path.stat().st_size
