@@ -1,0 +1,141 @@
+"""Long runs against a real broker: python -m benchmarks.kafka_soak latency|resume|kills|memory"""
+
+import argparse
+import json
+import random
+import re
+import threading
+import time
+from pathlib import Path
+
+import confluent_kafka as kafka
+import numpy as np
+
+from benchmarks.kafka_common import numeric_events, streams
+from tests.consumers.harness import QUICK_BROKER, wait_for
+
+CLIENTS = ["kafka-python", "confluent"]
+
+
+def sample_values():
+    return [json.dumps(event).encode() for event in numeric_events(20_000)]
+
+
+def latency(new_stream, size):
+    """From handing an event to its producer until a read_committed consumer has the prediction."""
+    rate, values = 5000, sample_values()
+    for client in CLIENTS:
+        with new_stream(client) as stream:
+            stream.create(stream.events)
+            stream.send(stream.events, [(b"0", values[0])])
+            stream.spawn(session_timeout=10)
+            wait_for(stream.committed, "the worker")
+            consumer = kafka.Consumer(
+                stream.config | {"group.id": "timer", "fetch.wait.max.ms": 10}
+            )
+            consumer.assign(stream.places(f"{stream.group}.predictions"))
+            consumer.poll(30)
+            count = rate * (size or 30)
+            sender = threading.Thread(target=send_at_rate, args=(stream, values, rate, count))
+            sender.start()
+            delays = []
+            while len(delays) < count:
+                messages, now = consumer.consume(5000, 0.005), time.time()
+                delays += [now - float(message.key()) for message in messages]
+            sender.join()
+            consumer.close()
+            p50, p99, worst = np.percentile(delays, [50, 99, 100]) * 1000
+            print(f"{client}: median {p50:.0f} ms, p99 {p99:.0f} ms, worst {worst:.0f} ms")
+
+
+def send_at_rate(stream, values, rate, count):
+    producer = kafka.Producer(stream.config)
+    producer.list_topics(stream.events)
+    started = time.time()
+    for number in range(count):
+        if (early := started + number / rate - time.time()) > 0.002:
+            time.sleep(early)
+        producer.produce(stream.events, values[number % len(values)], repr(time.time()))
+    producer.flush()
+
+
+def resume(new_stream, size):
+    """From kill -9 until the other worker has caught up on every partition, at default timeouts."""
+    for client in CLIENTS:
+        with new_stream(client) as stream:
+            stream.create(stream.events, 4)
+            seconds = []
+            with stream.load() as events:
+                workers = [stream.spawn(session_timeout=10)]
+                for _ in range(size or 3):
+                    workers.append(stream.spawn(session_timeout=10))
+                    wait_for(lambda: stream.members() == 2, "two workers")
+                    stream.await_progress()
+                    workers.pop(0).kill()
+                    killed = time.monotonic()
+                    time.sleep(1)
+                    stream.await_progress()
+                    seconds.append(time.monotonic() - killed)
+            stream.run()
+            stream.assert_exactly_once(events)
+            print(f"{client}: resumed after {min(seconds):.1f} to {max(seconds):.1f} s")
+
+
+def kills(new_stream, size):
+    """Three workers of both clients, late labels, and kill -9 at random moments."""
+    rng, count = random.Random(0), size or 100
+    with new_stream() as stream:
+        stream.create(stream.events, 4)
+        stream.create(stream.labels, 4)
+
+        def spawn():
+            return stream.spawn(labels_topic=stream.labels, client=rng.choice(CLIENTS))
+
+        with stream.load(late_labels=True) as events:
+            workers = [spawn() for _ in range(3)]
+            for _ in range(count):
+                if rng.random() < 0.6:  # otherwise it falls in a rebalance or a restore
+                    stream.await_progress()
+                time.sleep(rng.uniform(0, 2))
+                workers.pop(rng.randrange(3)).kill()
+                workers.append(spawn())
+        stream.run(labels_topic=stream.labels, until_idle=1)
+        stream.assert_exactly_once(events)
+        aborted = len(stream.read("predictions", "read_uncommitted")) - len(events)
+        print(f"{count} kills, {len(events):,} events: each predicted once and learned once")
+        print(f"{aborted:,} further predictions were written and aborted")
+
+
+def memory(new_stream, size):
+    """A worker's resident memory (Linux). Half the labels never come, so the join stays full."""
+    count, step = size or 10_000_000, 20_000
+    pairs = [(event.pop("y"), json.dumps(event).encode()) for event in numeric_events(step)]
+    with new_stream() as stream:
+        stream.create(stream.events)
+        stream.create(stream.labels)
+        worker = stream.spawn(labels_topic=stream.labels, session_timeout=30)
+        for start in range(0, count, step):
+            keyed = [(b"%d" % number, pair) for number, pair in enumerate(pairs, start)]
+            stream.send(stream.events, [(key, text) for key, (_, text) in keyed])
+            stream.send(stream.labels, [(key, label) for key, (label, _) in keyed[::2]])
+            wait_for(lambda start=start: stream.committed() >= start - 5 * step, "the worker")
+            if (start + step) % max(step, count // 10) == 0:
+                status = Path(f"/proc/{worker.pid}/status").read_text()
+                megabytes = int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1000
+                print(f"{start + step:12,} events: {megabytes:.0f} MB", flush=True)
+        stream.run(labels_topic=stream.labels)
+        assert sum(stream.export().class_counts.values()) == count // 2
+
+
+def main():
+    runs = {run.__name__: run for run in (latency, resume, kills, memory)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", choices=runs)
+    parser.add_argument("--size", type=int, help="seconds, kills or events")
+    options = parser.parse_args()
+    with streams(**QUICK_BROKER if options.run == "kills" else {}) as new_stream:
+        runs[options.run](new_stream, options.size)
+
+
+if __name__ == "__main__":
+    main()
