@@ -38,10 +38,10 @@ class Cells:
         self.distinct = 0
 
     def words(self) -> list[str]:
-        data: Any = self.data
-        text = memoryview(data)
+        text: Bytes = cython.cast(Bytes, cython.address(self.data[0]))
         return [
-            str(text[self.spans[at, 0] : self.spans[at, 1]], "utf-8") for at in range(self.distinct)
+            text[self.spans[at, 0] : self.spans[at, 1]].decode()  # type: ignore[index, attr-defined]
+            for at in range(self.distinct)
         ]
 
     def scan(self) -> None:

@@ -1,6 +1,7 @@
 """Turns columns of text cells into values."""
 
 from collections.abc import Iterator
+from itertools import compress, count
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,7 @@ from streamnb.sources.batch import BadRow, Batch, Coded, Column
 from streamnb.sources.conventions import Conventions
 from streamnb.sources.delimited import Block, Delimited
 from streamnb.sources.naming import Wanted, folded
-from streamnb.sources.spelling import MAYBE_NUMBER, NO_NUMBER
-
-LONGEST_MARKER = max(map(len, NO_NUMBER))
+from streamnb.sources.spelling import MAYBE_NO_WORD, NO_NUMBER
 
 
 class CellReader:
@@ -78,10 +77,12 @@ class CellReader:
     ) -> Column:
         if not words:
             return numbers
-        values = [self._value(at, word.strip()) for word in words]
+        values: list[Any] = list(map(str.strip, words))
+        for code in compress(count(), map(MAYBE_NO_WORD.fullmatch, values)):
+            values[code] = self._value(at, values[code])
         if exact or at == self._target or at in self._verbatim:
             return Coded(codes, values)
-        if not any(isinstance(value, str) for value in values):
+        if str not in map(type, values):
             return np.where(codes < 0, numbers, np.array(values, np.float64)[codes])
         plain = np.flatnonzero(numbers == numbers)
         if at not in self._noted and (len(plain) or self._conventions.has_words.get(at) is False):
@@ -96,9 +97,9 @@ class CellReader:
             return None
         if at in self._verbatim:
             return word
-        if len(word) <= LONGEST_MARKER and word.lower() in NO_NUMBER:
+        if word.lower() in NO_NUMBER:
             return word if self._conventions.has_words.get(at) else None
-        if at == self._target or not MAYBE_NUMBER.fullmatch(word):
+        if at == self._target:
             return word
         number = self._conventions.number(word)
         return word if number is None else number

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from streamnb.sources.lines import OVERLONG_LINE, TOO_LONG, WRONG_ENCODING, Line
 
 # Below this many characters, setting Arrow up costs more than it saves.
 ARROW_CHUNK = 1 << 15
+PART_PER_COLUMN = 1 << 12
 
 
 class Block(NamedTuple):
@@ -38,6 +40,12 @@ def check_row(text: str, line: int) -> None:
         raise RowError(flaw)
 
 
+def packed(cells: list[str]) -> tuple[bytes, Any]:
+    text = "".join(cells)
+    sizes = map(len, cells if text.isascii() else map(str.encode, cells))
+    return text.encode(), np.fromiter(accumulate(sizes, initial=0), np.int32, len(cells) + 1)
+
+
 class Delimited:
     """The rows below a header that has `width` cells, of which those in `names` are wanted."""
 
@@ -50,9 +58,12 @@ class Delimited:
         self._quotes_are_stray_until = 0
 
     def blocks(self) -> Iterator[Block]:
+        part = max(ARROW_CHUNK, self.width * PART_PER_COLUMN)
         while chunk := self.lines.chunk():
             if len(chunk) >= ARROW_CHUNK and self.is_plain(chunk) and (block := self._whole(chunk)):
                 yield block
+            elif chunk.find("\n", part, -2 * part) > 0:
+                self.lines.divide(chunk, part)  # One odd row needn't slow down all the others.
             else:
                 self.lines.hold(chunk)
                 yield self._row_by_row()
@@ -114,11 +125,7 @@ class Delimited:
                     numbers.append(number)
             except RowError as error:
                 bad.append(BadRow(number, str(error)))
-        columns = []
-        for at in self.names:
-            encoded = [row[at].encode() for row in rows]
-            offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int32)
-            columns.append((b"".join(encoded), offsets))
+        columns = [packed(list(map(itemgetter(at), rows))) for at in self.names]
         return Block(numbers, columns, bad)
 
     def take_row(self, line: str) -> list[str] | None:
@@ -143,7 +150,9 @@ class Delimited:
         return RowError(f"{len(cells)} cell{plural} where {self.width} are expected")
 
     def _fits(self, cells: list[str]) -> bool:
-        return len(cells) >= self._needed and not any(map(str.strip, cells[self.width :]))
+        if len(cells) > self.width:
+            return not any(map(str.strip, cells[self.width :]))
+        return len(cells) >= self._needed
 
     def _has_stray_quote(self, line: str, cells: list[str]) -> bool:
         """Most programs write tab-separated text with no quoting, so a quote may be just text."""

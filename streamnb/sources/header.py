@@ -32,6 +32,8 @@ class Candidate(NamedTuple):
 
 def split(text: str, delimiter: str) -> list[str]:
     """The cells of a row. If a quote is left open, the last one ends with a line break."""
+    if '"' not in text and delimiter != " ":
+        return text.split(delimiter)
     return next(csv.reader([text + "\n"], delimiter=delimiter, skipinitialspace=True)) or [""]
 
 

@@ -1,6 +1,7 @@
 """Text as numbered lines, taken one at a time or by the chunk."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 
 from streamnb.sources.layout import MAX_ROW_CHARACTERS
@@ -21,6 +22,7 @@ class Lines:
         self._unfinished = ""
         self._ahead: list[str] = []
         self._next = 0
+        self._parts: deque[str] = deque()
 
     @property
     def at_hand(self) -> int:
@@ -48,7 +50,17 @@ class Lines:
         self._ahead = self._ahead[self._next :] + chunk.split("\n")[:-1]
         self._next = 0
 
+    def divide(self, chunk: str, size: int) -> None:
+        """Take a chunk back, to give it out again in parts of about this size."""
+        end = len(chunk)
+        while end:
+            start = chunk.rfind("\n", 0, max(0, end - size)) + 1
+            self._parts.appendleft(chunk[start:end])
+            end = start
+
     def _read(self) -> str:
+        if self._parts:
+            return self._parts.popleft()
         parts, size = [self._unfinished], len(self._unfinished)
         self._unfinished = ""
         for piece in self._pieces:

@@ -8,8 +8,8 @@ NO_NUMBER = frozenset(
     | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
 )
 GAPS = " \xa0\u202f'\u2019"
-# A quick test, which spares dates and ids the full grammars.
-MAYBE_NUMBER = re.compile(f"[-+\u2212]?[0-9.,{GAPS}]++(?:[eE][-+]?[0-9]++)?")
+# A quick test for a number or a missing value, which spares dates and ids a closer look.
+MAYBE_NO_WORD = re.compile(f"[-+\u2212]?[0-9.,{GAPS}]++(?:[eE][-+]?[0-9]++)?|[nN#<?\\\\].{{0,6}}|")
 LARGEST = 1e100
 IP_ADDRESS = r"[0-9]{1,3}(?:\.[12][0-9]{2}){3}$"
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from streamnb.sources import BadRow, delimited, stream
 from streamnb.sources.lines import Lines
+from streamnb.sources.spelling import NO_NUMBER
 from tests.sources.reading import bad_lines, good, read
 
 CLEAN = "size,town,label\n1234.5,Oslo,yes\n0.25,São Paulo,no\n,Lima,yes\n-3,,no\n"
@@ -88,6 +89,12 @@ def test_a_verbatim_column_keeps_its_spelling(path):
 def test_na_is_missing_among_numbers_and_a_word_among_words(path):
     rows = read(path, "region,size,label\nNA,NA,a\nEU,2,b\n")
     assert rows == [{"region": "NA", "label": "a"}, {"region": "EU", "size": 2, "label": "b"}]
+
+
+def test_every_marker_of_a_missing_number(path):
+    markers = [spelling for marker in NO_NUMBER for spelling in (marker, marker.upper())]
+    rows = read(path, "x,label\n1,a\n" + "".join(f"{marker},a\n" for marker in markers))
+    assert rows[1:] == [{"label": "a"}] * len(markers)
 
 
 def test_later_rows_settle_an_ambiguous_number(path):
@@ -267,6 +274,7 @@ def test_batching_and_the_parser_make_no_difference(tmp_path, delimiter, rows, p
     def outcome(arrow_chunk, piece_size):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(delimited, "ARROW_CHUNK", arrow_chunk)
+            patch.setattr(delimited, "PART_PER_COLUMN", 1 + arrow_chunk)
             patch.setattr(stream, "PIECE_SIZE", piece_size)
             try:
                 return read(tmp_path / "data", content)
