@@ -1,15 +1,14 @@
 cimport cython
+from streamnb._kernels.absences cimport Absences
 from streamnb._kernels.c cimport *
 from streamnb._kernels.core cimport Core
 from streamnb._kernels.event cimport Event
-from streamnb._kernels.grid cimport Grid
 from streamnb._kernels.logs cimport log_share
 from streamnb._kernels.words cimport MultinomialCore
 
 @cython.final
 cdef class BernoulliCore(MultinomialCore):
-    cdef Grid absences
+    cdef list absences
 
     cdef double _smoothing(self, Index klass) noexcept
     cdef void _expire(self)
-    cdef double _log_absences(self, Index klass) noexcept

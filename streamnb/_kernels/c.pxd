@@ -10,6 +10,7 @@ from cpython.unicode cimport (
     PyUnicode_KIND,
 )
 from libc.math cimport INFINITY, NAN, exp, exp2, fabs, floor, isnan, log, log1p, sqrt
+from libc.math cimport frexp, ldexp
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 

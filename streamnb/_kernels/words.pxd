@@ -16,6 +16,7 @@ cdef class MultinomialCore(Additive):
     cdef double alpha, threshold
     cdef bint binary
     cdef Counts words
+    cdef Index most_words
 
     cdef void _to_amounts(self, Doubles values, Index count) noexcept
     cdef void add_word(self, Index slot, double times, Doubles scores) noexcept

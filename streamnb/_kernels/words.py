@@ -28,7 +28,7 @@ class MultinomialCore(Additive):
         Additive.__init__(self, Reader("count"), prior_alpha, half_life)
         self.alpha, self.threshold = alpha, threshold
         self.binary = False
-        self.words = Counts(0, MAX_WORDS)
+        self.words, self.most_words = Counts(0, MAX_WORDS), MAX_WORDS
 
     def blank(self) -> Additive:
         return type(self)(self.alpha, self.prior_alpha, None, self.threshold)
@@ -44,23 +44,22 @@ class MultinomialCore(Additive):
         self._resize()
 
     def grow(self) -> None:
+        self.most_words = min(self.words.limit, entry_budget(self.classes.size))
         self.shed()
         self.words.widen(self.classes.size)
 
     def shed(self) -> None:
-        while self.words.names.size > min(self.words.limit, entry_budget(self.classes.size)):
+        while self.words.names.size > self.most_words:
             self.words.shed()
 
     def update(self, event: Event, klass: Index, weight: float) -> None:
-        known: Index = self.words.names.size
         cell: Index
         for cell in range(event.size):
             slot: Index = self.words.slot_of(event.keys[cell])
             self.words.add(
                 slot, klass, weight * _amount(event.numbers[cell], self.threshold, self.binary)
             )
-        if self.words.names.size > known:
-            self.shed()
+        self.shed()
 
     def add_evidence(self, event: Event, scores: Doubles) -> None:
         cell: Index

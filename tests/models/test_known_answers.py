@@ -1,5 +1,7 @@
 """Textbook results, and agreement with scikit-learn."""
 
+import copy
+
 import numpy as np
 import pytest
 from sklearn import datasets, naive_bayes
@@ -86,3 +88,20 @@ def test_matches_scikit_learn(name, ours, theirs):
     peer = getattr(naive_bayes, name)(**theirs).fit(X, y, weights)
     assert model.predict_proba_many(X) == pytest.approx(peer.predict_proba(X), abs=1e-9)
     assert model.joint_log_likelihood_many(X) == pytest.approx(peer.predict_joint_log_proba(X))
+
+
+@pytest.mark.parametrize("half_life", [None, 300])
+def test_bernoulli_keeps_up_its_sum_over_a_large_vocabulary(half_life):
+    rng = np.random.default_rng(0)
+    X = rng.random((1500, 400)) < 1 / np.arange(1, 401)
+    X[:2] = True
+    y, weights = np.arange(1500) % 2, rng.uniform(0.5, 2, 1500)
+    model = streamnb.BernoulliNB(prior_alpha=0, half_life=half_life)
+    for row, label, weight in zip(X, y, weights, strict=True):
+        x = dict.fromkeys(np.flatnonzero(row).tolist(), 1)
+        model.predict_one(x)
+        model.learn_one(x, label, weight)
+    weights *= 0.5 ** (np.arange(1500)[::-1] / (half_life or np.inf))
+    expected = naive_bayes.BernoulliNB().fit(X, y, weights).predict_joint_log_proba(X[-1:])[0]
+    assert list(model.joint_log_likelihood(x).values()) == pytest.approx(expected, abs=1e-10)
+    assert model.joint_log_likelihood(x) == copy.deepcopy(model).joint_log_likelihood(x)
