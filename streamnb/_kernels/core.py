@@ -275,15 +275,20 @@ class Core:
         # One order for all threads, or a.merge(b) and b.merge(a) could wait for each other.
         first, second = sorted([self.guard, other.guard], key=id)
         with first, second:
+            if self.total_weight() + other.total_weight() > 1e30:
+                raise ValueError("can't merge: the total weight would pass the limit of 1e30")
             self.join(other)
 
     def forget(self, keep: float) -> None:
         """Shrink all evidence in proportion, until it weighs at most `keep` events."""
         with self.guard:
-            total: float = self.class_weights.array().sum() / self.unit
+            total: float = self.total_weight()
             if total > keep:
                 self.version += 1
                 self._scale(keep / total)
+
+    def total_weight(self) -> float:
+        return float(self.class_weights.array().sum()) / self.unit
 
     def log_priors(self) -> dict[Any, float]:
         with self.guard:

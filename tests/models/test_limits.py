@@ -18,6 +18,15 @@ def test_too_many_classes_are_refused_by_every_way_in():
     assert sum(model.class_counts.values()) == 10_000
 
 
+def test_merging_stops_short_of_overflow():
+    model = taught(GaussianNB(), [({"v": 1e100}, "a", 1e20), ({"v": -1e100}, "a", 1e20)])
+    for _ in range(32):
+        model.merge(model)
+    with pytest.raises(ValueError, match="total weight"):
+        model.merge(model)
+    assert model.predict_proba_one({"v": 0}) == {"a": 1}
+
+
 def test_too_many_features_are_refused():
     model = GaussianNB()
     with pytest.raises(ValueError, match="too many features"):

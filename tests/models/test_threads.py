@@ -97,6 +97,7 @@ def test_two_models_merging_each_other_do_not_deadlock():
     def merge_often(model, other):
         for _ in range(100):
             model.merge(other)
+            model.forget()
 
     threads = [threading.Thread(target=merge_often, args=p, daemon=True) for p in [(a, b), (b, a)]]
     for thread in threads:
