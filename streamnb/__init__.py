@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from streamnb.drift import DriftMonitor as DriftMonitor
+    from streamnb.models.adaptive import AdaptiveBayes as AdaptiveBayes
     from streamnb.models.bernoulli import BernoulliNB as BernoulliNB
     from streamnb.models.categorical import CategoricalNB as CategoricalNB
     from streamnb.models.complement import ComplementNB as ComplementNB
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that the command line's help needn't wait for numpy and river.
 _MODULES = {
+    "AdaptiveBayes": "models.adaptive",
     "BernoulliNB": "models.bernoulli",
     "CategoricalNB": "models.categorical",
     "ComplementNB": "models.complement",

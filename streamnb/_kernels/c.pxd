@@ -1,5 +1,6 @@
 # The C vocabulary of the kernels. c.pyi says the same to mypy.
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.long cimport PyLong_AsDouble
 from cpython.pythread cimport PyThread_get_thread_ident
@@ -17,6 +18,7 @@ from libc.string cimport memcmp, memcpy, memset
 ctypedef Py_ssize_t Index
 ctypedef int64_t* Integers
 ctypedef double* Doubles
+ctypedef short* Shorts
 
 # Four running sums side by side, which a compiler keeps in vector registers.
 ctypedef double Lanes[4]

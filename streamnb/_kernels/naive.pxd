@@ -23,6 +23,7 @@ cdef class NaiveCore(Additive):
     cdef void add_level_shares(self, Index field, Index slot, Doubles scores)
     cdef void add_words(self, Index field, list tokens, Doubles scores)
     cdef Counts table_of(self, list tables, Index field)
+    cdef Index most_entries(self) except -1
     cdef void _count(self, Counts table, object name, Index klass, double weight)
     cdef void _shed(self, Counts table)
     cdef list _tables(self)

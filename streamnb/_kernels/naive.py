@@ -207,6 +207,10 @@ class NaiveCore(Additive):
             tables[field] = Counts(self.classes.size, limit)
         return cython.cast(Counts, tables[field])
 
+    def most_entries(self) -> Index:
+        """How many levels and words the model keeps in all."""
+        return entry_budget(self.classes.size)
+
     def _count(self, table: Counts, name: Any, klass: Index, weight: float) -> None:
         known: Index = table.names.size
         slot: Index = table.slot_of(name)
@@ -219,7 +223,7 @@ class NaiveCore(Additive):
         """Bring this table, and then the model as a whole, within the limits."""
         while True:
             if table is None or table.names.size <= table.limit:
-                if self.entries <= entry_budget(self.classes.size):
+                if self.entries <= self.most_entries():
                     return
                 table = max(self._tables(), key=len)
             self.entries -= table.names.size

@@ -4,10 +4,18 @@ import random
 
 import pytest
 
-from streamnb import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB, NaiveBayes
+from streamnb import (
+    AdaptiveBayes,
+    BernoulliNB,
+    CategoricalNB,
+    ComplementNB,
+    GaussianNB,
+    MultinomialNB,
+    NaiveBayes,
+)
 
 COUNTING = [MultinomialNB, BernoulliNB, ComplementNB]
-MIXED = [NaiveBayes]
+MIXED = [NaiveBayes, AdaptiveBayes]
 NUMERIC = [GaussianNB, *MIXED]
 ALL = [*COUNTING, CategoricalNB, *NUMERIC]
 # Those whose state is a plain sum over events, whatever their order.

@@ -1,0 +1,45 @@
+cimport cython
+from streamnb._kernels.c cimport *
+from streamnb._kernels.core cimport Core
+from streamnb._kernels.effects cimport Effects
+from streamnb._kernels.encoder cimport HAS_TEXT, WIDTH, Encoder
+from streamnb._kernels.event cimport Event
+from streamnb._kernels.expert cimport Example, Expert
+from streamnb._kernels.forest cimport Forest
+from streamnb._kernels.gaussians cimport Gaussians
+from streamnb._kernels.grid cimport Grid, checked
+from streamnb._kernels.grower cimport Grower
+from streamnb._kernels.logs cimport best_of
+from streamnb._kernels.memory cimport CAPACITY, Memory
+from streamnb._kernels.naive cimport NaiveCore
+from streamnb._kernels.neighbours cimport Neighbours
+from streamnb._kernels.pool cimport Opinions, Pool
+from streamnb._kernels.reader cimport Reader
+from streamnb._kernels.table cimport Table
+from streamnb._kernels.terms cimport Terms
+
+cdef enum:
+    PRIOR, NAIVE, FIRST_EXPERT
+cdef enum:
+    NEIGHBOURS = 5
+    VOICES = 7
+
+@cython.final
+cdef class AdaptiveCore(NaiveCore):
+    cdef Memory memory
+    cdef Encoder encoder
+    cdef Opinions opinions
+    cdef Pool quick, full
+    cdef list experts
+    cdef Example example, consulted
+    cdef int64_t consulted_at
+    cdef Grid pooled
+    cdef double mean_weight, surprise
+    cdef Index last_class, consulted_fields
+
+    cdef void _consult(self, Event event)
+    cdef bint _hear(self, Index first, Index last) except -1
+    cdef bint _hear_naive(self, Event event) except -1
+    cdef void _back_newcomer(self, Event event)
+    cdef void _find_prior(self, Example example)
+    cdef void _weigh(self, Example example, double weight) noexcept

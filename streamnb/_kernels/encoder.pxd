@@ -1,0 +1,30 @@
+cimport cython
+from streamnb._kernels.c cimport *
+from streamnb._kernels.draws cimport key_of
+from streamnb._kernels.event cimport CATEGORY, NUMBER, TEXT, Event
+from streamnb._kernels.expert cimport CELL_WIDTH, FIELD, KIND, MAX_COLUMNS, VALUE, Example
+from streamnb._kernels.grid cimport Grid, checked
+from streamnb._kernels.memory cimport CENTRE, PRECISION, Memory, whole
+from streamnb._kernels.names cimport Names
+from streamnb._kernels.terms cimport USES, Terms
+from streamnb._kernels.text cimport tokens_of
+
+cdef enum:
+    NAME, COUNT, MEAN, VARIANCE, LEVELS, NOVELTY, HAS_TEXT, NUMBER_COLUMN, LEVEL_COLUMN, WIDTH
+
+cdef bint tells_levels_apart(Doubles field) noexcept
+
+@cython.final
+cdef class Encoder:
+    cdef Grid fields
+    cdef Memory memory
+    cdef Terms terms
+
+    cdef void add_fields(self, Names names)
+    cdef void read(self, Event event, Example example)
+    cdef void place(self, Example example) noexcept
+    cdef void learn(self, Example example)
+    cdef void follow(self, Example example) noexcept
+    cdef void rescale(self)
+    cdef void _add_words(self, Index field, list words, Example example)
+    cdef void _add_columns(self, list wanted)

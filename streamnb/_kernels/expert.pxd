@@ -1,0 +1,28 @@
+cimport cython
+from streamnb._kernels.c cimport *
+from streamnb._kernels.grid cimport Grid
+
+cdef enum:
+    MAX_COLUMNS = 256
+cdef enum:
+    FIELD, KIND, VALUE, CELL_WIDTH
+
+@cython.final
+cdef class Example:
+    cdef Grid cells, terms, prior
+    cdef Index size
+    cdef bint is_whole
+    cdef double values[MAX_COLUMNS]
+    cdef short codes[MAX_COLUMNS]
+    cdef Index present[MAX_COLUMNS]
+    cdef Index present_count
+    cdef Index klass, row
+    cdef double weight
+    cdef bint in_run, was_hard
+
+    cdef void add(self, Index field, Index kind, double value)
+    cdef bint equals(self, Example other) noexcept
+
+cdef class Expert:
+    cdef bint judge(self, Example example, Doubles scores) except -1
+    cdef void learn(self, Example example)

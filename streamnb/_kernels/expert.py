@@ -1,0 +1,79 @@
+"""What AdaptiveBayes asks of an expert, and the form in which it hands over an event."""
+
+from typing import Any
+
+import cython
+
+if not cython.compiled:
+    from streamnb._kernels.c import Doubles, Index, Integers, Shorts, memcmp
+    from streamnb._kernels.grid import Grid
+
+    MAX_COLUMNS = 256
+    FIELD, KIND, VALUE, CELL_WIDTH = range(4)
+
+
+class Example:
+    """One event, as numbers alone."""
+
+    # A row for each number, level and word: its field, its kind, and the number or a term's key.
+    cells: Grid
+    terms: Grid  # by cell: its row among the terms, or -1
+    size: Index
+    # False if a long text was cut short, so that the cells don't stand for the whole event.
+    is_whole: bool
+    # By column of the memory: the number or level's key (NaN if missing), and it standardised.
+    values: Doubles
+    codes: Shorts
+    # The columns that have a value and can tell events apart.
+    present: Integers
+    present_count: Index
+    prior: Grid
+    was_hard: bool  # whether the costly experts were asked too
+    # Set when it is learned. An average event weighs 1.
+    klass: Index
+    row: Index  # in the memory
+    weight: float
+    # Whether its label has repeated for longer than chance explains, as in a sorted file.
+    in_run: bool
+
+    def __init__(self) -> None:
+        self.cells, self.terms, self.prior = Grid(16, CELL_WIDTH), Grid(16, 1), Grid(1, 0)
+
+    def add(self, field: Index, kind: Index, value: float) -> None:
+        if self.size == self.cells.rows:
+            self.cells.reserve(2 * self.size, CELL_WIDTH)
+            self.terms.reserve(2 * self.size, 1)
+        cell: Doubles = self.cells.data + self.size * CELL_WIDTH
+        cell[FIELD], cell[KIND], cell[VALUE] = field, kind, value
+        self.size += 1
+
+    def equals(self, other: "Example") -> cython.bint:
+        if self.size != other.size or not (self.is_whole and other.is_whole):
+            return False
+        size: Index = CELL_WIDTH * self.size * cython.sizeof(cython.double)
+        return memcmp(self.cells.data, other.cells.data, size) == 0
+
+
+class Expert:
+    """One way of telling classes apart."""
+
+    def judge(self, example: Example, scores: Doubles) -> cython.bint:
+        """Turn the log prior in `scores` into a log posterior, give or take a constant.
+
+        Returns False to abstain. Changes nothing that is stored.
+        """
+        raise NotImplementedError
+
+    def learn(self, example: Example) -> None:
+        """Learn the example, which has just joined the memory."""
+        raise NotImplementedError
+
+    def forget(self) -> None:
+        """Let go of the past: the memory has just been cut down to its latest events."""
+
+    def dump(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Validate and copy what `dump` gave. The memory has been restored."""
+        raise NotImplementedError
