@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from streamnb.drift import DriftMonitor as DriftMonitor
     from streamnb.models.adaptive import AdaptiveBayes as AdaptiveBayes
+    from streamnb.models.aode import AODE as AODE
     from streamnb.models.bernoulli import BernoulliNB as BernoulliNB
     from streamnb.models.categorical import CategoricalNB as CategoricalNB
     from streamnb.models.complement import ComplementNB as ComplementNB
@@ -13,12 +14,14 @@ if TYPE_CHECKING:
     from streamnb.models.gaussian import GaussianNB as GaussianNB
     from streamnb.models.multinomial import MultinomialNB as MultinomialNB
     from streamnb.models.naive import NaiveBayes as NaiveBayes
+    from streamnb.models.semi_naive import SemiNaiveBayes as SemiNaiveBayes
     from streamnb.snapshot import load as load
     from streamnb.snapshot import save as save
 
 # Names load on first use, so that the command line's help needn't wait for numpy and river.
 _MODULES = {
     "AdaptiveBayes": "models.adaptive",
+    "AODE": "models.aode",
     "BernoulliNB": "models.bernoulli",
     "CategoricalNB": "models.categorical",
     "ComplementNB": "models.complement",
@@ -27,6 +30,7 @@ _MODULES = {
     "GaussianNB": "models.gaussian",
     "MultinomialNB": "models.multinomial",
     "NaiveBayes": "models.naive",
+    "SemiNaiveBayes": "models.semi_naive",
     "load": "snapshot",
     "save": "snapshot",
 }

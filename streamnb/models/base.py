@@ -18,7 +18,7 @@ from streamnb.models.explanation import Explanation, as_text
 CoreT = TypeVar("CoreT", bound=Core, covariant=True)
 
 # These are applied when reading, so models that differ in them still merge.
-_SMOOTHING = frozenset({"alpha", "prior_alpha", "var_prior"})
+_SMOOTHING = frozenset({"alpha", "prior_alpha", "var_prior", "min_count"})
 _RANGES = dict.fromkeys(_SMOOTHING, (0.0, 1e20)) | {
     "half_life": (1e-3, 1e20),
     "true_threshold": (0.0, 1e100),
@@ -31,9 +31,10 @@ class BayesClassifier(EventCalls, base.Classifier, Generic[CoreT]):
     A subclass stores its parameters under their own names, then calls `super().__init__()`.
     """
 
-    mergeable: ClassVar[bool] = True
-    """Whether `merge` is exact. If not, it refuses."""
+    mergeable: bool = True
+    """Whether `merge` is exact whatever the models learn. Where it isn't exact, it refuses."""
     _additive: ClassVar[bool] = True
+    _shaping: ClassVar[tuple[str, ...]] = ()  # the parameters that decide which statistics exist
     _core: CoreT
 
     def __init__(self) -> None:
@@ -104,9 +105,13 @@ class BayesClassifier(EventCalls, base.Classifier, Generic[CoreT]):
 
     def merge(self, other: Self) -> None:
         """Add what another model has learned, as if this one had learned both streams."""
-        name = type(self).__name__
         if not self.mergeable:
+            name = type(self).__name__
             raise TypeError(f"{name} can't be merged: its state depends on the order of events")
+        self._merge(other)
+
+    def _merge(self, other: Self) -> None:
+        name = type(self).__name__
         if type(other) is not type(self):
             raise TypeError(f"can't merge a {type(other).__name__} into a {name}")
         theirs = other._get_params()
@@ -128,7 +133,10 @@ class BayesClassifier(EventCalls, base.Classifier, Generic[CoreT]):
         self, new_params: dict[str, Any] | None = None, include_attributes: bool = False
     ) -> Self:
         twin = super().clone(new_params)
-        if include_attributes:
+        reshaped = [name for name in self._shaping if getattr(twin, name) != getattr(self, name)]
+        if include_attributes and reshaped and self.classes_:
+            raise ValueError(f"{reshaped[0]} can't change once a model has learned: make a new one")
+        if include_attributes and not reshaped:
             state = self.__getstate__()
             core = state.pop("_core")
             twin.__setstate__(copy.deepcopy(state) | twin._get_params() | {"_core": core})

@@ -1,10 +1,12 @@
 """The models that the shared tests run on, and streams that suit each."""
 
 import random
+from functools import partial
 
 import pytest
 
 from streamnb import (
+    AODE,
     AdaptiveBayes,
     BernoulliNB,
     CategoricalNB,
@@ -12,14 +14,28 @@ from streamnb import (
     GaussianNB,
     MultinomialNB,
     NaiveBayes,
+    SemiNaiveBayes,
 )
 
+
+def variant(name, kind, **settings):
+    made = partial(kind, **settings)
+    made.__name__ = name
+    return made
+
+
+PARENTS = {"b": ["a", "n", "colour"], "n": ["a"], "flag": ["colour"], "either": ["flag", "a"]}
+DeclaredParents = variant("DeclaredParents", SemiNaiveBayes, parents=PARENTS)
+FullCovariance = variant("FullCovariance", SemiNaiveBayes, parents="full")
+UnbinnedAODE = variant("UnbinnedAODE", AODE, bins=0)
+
 COUNTING = [MultinomialNB, BernoulliNB, ComplementNB]
-MIXED = [NaiveBayes, AdaptiveBayes]
+DEPENDENT = [SemiNaiveBayes, DeclaredParents, FullCovariance, AODE, UnbinnedAODE]
+MIXED = [NaiveBayes, AdaptiveBayes, *DEPENDENT]
 NUMERIC = [GaussianNB, *MIXED]
 ALL = [*COUNTING, CategoricalNB, *NUMERIC]
 # Those whose state is a plain sum over events, whatever their order.
-EXACT = [*COUNTING, CategoricalNB, GaussianNB, NaiveBayes]
+EXACT = [*COUNTING, CategoricalNB, GaussianNB, NaiveBayes, DeclaredParents, UnbinnedAODE]
 
 WORDS = ["red", "green", "blue", "cheap", "prize", "lunch", "today", "call"]
 
@@ -57,6 +73,8 @@ def taught(model, events):
 
 def leaves(tree, path=()):
     """A nested dict as one dict of paths, which `pytest.approx` can compare."""
+    if isinstance(tree, list):  # statistics at each of the parents' levels, in any order
+        tree = {frozenset(entry["when"].items()): entry | {"when": None} for entry in tree}
     if not isinstance(tree, dict):
         return {path: -1 if tree is None else tree}
     return {p: leaf for key in tree for p, leaf in leaves(tree[key], (*path, key)).items()}

@@ -1,0 +1,15 @@
+from streamnb._kernels.c cimport *
+from streamnb._kernels.dependent cimport PairedCore
+from streamnb._kernels.event cimport Event
+from streamnb._kernels.grid cimport Grid, checked
+from streamnb._kernels.naive cimport NaiveCore
+from streamnb._kernels.pairs cimport Pairs
+
+cdef class RefittingCore(PairedCore):
+    cdef Grid unfitted
+    cdef Index waited
+
+    cdef void fit(self)
+    cdef Pairs pairs(self)
+    cdef list members_by_name(self)
+    cdef bint _is_due(self, Index klass, double weight) noexcept
