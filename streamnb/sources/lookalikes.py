@@ -38,7 +38,7 @@ def words_in(batch: Batch, rows: int) -> Iterator[tuple[str, str]]:
 def report(levels: dict[str, dict[str, None]], note: Callable[[str], None]) -> None:
     for name, words in levels.items():
         first: dict[str, str] = {}
-        for word in map(str.strip, words if len(words) <= FEW_LEVELS else ()):
+        for word in words if len(words) <= FEW_LEVELS else ():
             plain = folded(word).rstrip(".")
             if (twin := first.setdefault(plain, word)) != word and plain not in ("true", "false"):
                 note(f"column {name!r} has both {twin[:60]!r} and {word[:60]!r}, which differ")
