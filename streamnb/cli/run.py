@@ -98,7 +98,7 @@ def start(
     file: str, target: str | None, settings: ModelFlags, layout: FileFlags, must_learn: bool
 ) -> tuple[Any, "Source"]:
     """The model and the open file, each set up by what the other declares."""
-    model = settings.build(default="naive")
+    model = settings.build(default="adaptive")
     kinds = getattr(model, "kinds", None) or {}
     related = [name for pair in settings.declared_parents().items() for name in (pair[0], *pair[1])]
     if target in related:
@@ -112,5 +112,5 @@ def start(
     source = layout.open(file, target, verbatim, required, optional)
     if settings.load is None and (declared := [c for c in source.categories if c not in kinds]):
         categories = [*(settings.category or ()), *declared]
-        model = replace(settings, category=categories).build(default="naive")
+        model = replace(settings, category=categories).build(default="adaptive")
     return model, source

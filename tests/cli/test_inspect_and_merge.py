@@ -25,7 +25,7 @@ def test_inspect_shows_what_was_learned(cli):
     assert described["summary"] == model.summary()
 
 
-@pytest.mark.parametrize("name", [*COUNTING, CLASS_NAMES["naive"]])
+@pytest.mark.parametrize("name", [*COUNTING, *CLASS_NAMES.values()])
 def test_inspect_takes_every_model(cli, name):
     saved("m", [], getattr(streamnb, name)())
     assert "nothing yet" in cli("inspect m").out

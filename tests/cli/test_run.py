@@ -44,7 +44,7 @@ def test_equals_a_plain_loop(cli, records, delay):
     assert [(p["line"], p["prediction"]) for p in lines_of("p")] == list(enumerate(guesses, 2))
 
 
-@pytest.mark.parametrize("model", ["naive"])
+@pytest.mark.parametrize("model", CLASS_NAMES)
 def test_every_format_and_batch_size_gives_a_topics_model(cli, records, monkeypatch, model):
     scorer = Scorer(
         getattr(streamnb, CLASS_NAMES[model])(kinds={"zip": "category"}), target="label"
@@ -64,6 +64,10 @@ def test_every_format_and_batch_size_gives_a_topics_model(cli, records, monkeypa
             flags = f"--target label --category zip --model {model} --predictions p"
             assert cli(f"run {file} {flags}").status == 0
             assert [p["probabilities"] for p in lines_of("p")] == served
+
+
+def test_the_default_model_is_adaptive(cli):
+    assert cli("run data.csv --target label --json").json["model"] == "AdaptiveBayes"
 
 
 def test_the_summary_as_text(cli):
@@ -136,6 +140,12 @@ def test_column_flags_reach_the_model(cli):
         "zip": {"words"},
         "note": {"levels"},
     }
+
+
+def test_parents_choose_the_semi_naive_model(cli):
+    Path("data.csv").write_text("a,b,c,label\n1,2,3,x\n2,3,5,y\n")
+    assert cli("run data.csv --target label --parents c=a,b --save m").status == 0
+    assert streamnb.load("m").parents == {"c": ["a", "b"]}
 
 
 def test_arffs_nominal_numerals_are_categories(cli):
