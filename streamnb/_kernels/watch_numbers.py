@@ -252,7 +252,8 @@ class NumberWatch(Watch):
 
 
 def _name_bins(edges: list[float], before: list[float], after: list[float]) -> list[list[Any]]:
-    digits = 3
+    whole_digits = len(f"{max(map(abs, edges)):.0f}")
+    digits = whole_digits if 3 < whole_digits < 14 else 3  # 5018, not 5.02e+03
     distinct = [edge for edge in edges if nextafter(edge, 1e300) not in edges]
     while digits < 17 and len({f"{edge:.{digits}g}" for edge in distinct}) < len(distinct):
         digits += 1
