@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from statistics import fmean
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -11,9 +12,6 @@ from streamnb.cli.model_flags import ModelFlags
 from streamnb.cli.outputs import check_outputs
 from streamnb.cli.summary import print_summary, summary_of
 from streamnb.cli.terminal import say, say_table
-
-if TYPE_CHECKING:
-    from streamnb.scorer import Scorer
 
 CAMERA_FAULT, RELABELLING = 800, 1400
 RENAMED = {
@@ -24,9 +22,9 @@ RENAMED = {
     "brickface": "sky",
 }
 STAGES = {
-    "before relabelling": slice(RELABELLING - 300, RELABELLING),
-    "just after": slice(RELABELLING, RELABELLING + 30),
-    "300 to 600 events on": slice(RELABELLING + 300, RELABELLING + 600),
+    "before the names changed": slice(RELABELLING - 300, RELABELLING),
+    "in the next 30 events": slice(RELABELLING, RELABELLING + 30),
+    "300 to 600 events later": slice(RELABELLING + 300, RELABELLING + 600),
 }
 STORY = (
     "The data is real: patches of outdoor photographs, from UCI's Image Segmentation set.",
@@ -42,41 +40,28 @@ def demo(
 ) -> None:
     """Classify a real stream, catch drift injected into it, and recover."""
     from streamnb.report import write_report
+    from streamnb.scorer import Scorer
 
     check_outputs({"--report": report}, {})
     for line in (*STORY, ""):
         say(line)
-    records = list(drifting_patches())
-    scorer, forgetting = replay(records, "forget")
-    _, keeping = replay(records, "alert")
+    model = ModelFlags().build(default="adaptive")
+    scorer = Scorer(model, target="surface", monitor=streamnb.DriftMonitor(), on_drift="forget")
+    right = []
+    for record in drifting_patches():
+        scorer.score(record)
+        right.append(scorer.prediction == record["surface"])
 
     for alert in scorer.alerts:
         say(f"at {alert.at:5,}  {alert}{'; forgetting' if alert.kind == 'error' else ''}")
     say()
-    rows = [
-        ("accuracy", *STAGES),
-        ("--on-drift forget", *forgetting),
-        ("--on-drift alert", *keeping),
-    ]
-    say_table(rows, "<>>>")
+    stages = {name: fmean(right[span]) for name, span in STAGES.items()}
+    say_table([(f"accuracy {name}", f"{value:.2f}") for name, value in stages.items()], "<>")
     say()
     print_summary(summary_of(scorer, alerts=len(scorer.alerts)))
     write_report(report, scorer, title="streamnb demo", note=" ".join(STORY))
     say()
     say(f"Open {report} for the charts.")
-
-
-def replay(records: list[dict[str, Any]], on_drift: str) -> tuple["Scorer", list[str]]:
-    """Score the records with the default model, and give its accuracy at each stage."""
-    from streamnb.scorer import Scorer
-
-    model = ModelFlags().build(default="naive")
-    scorer = Scorer(model, target="surface", monitor=streamnb.DriftMonitor(), on_drift=on_drift)
-    right = []
-    for record in records:
-        scorer.score(record)
-        right.append(scorer.prediction == record["surface"])
-    return scorer, [f"{sum(right[span]) / len(right[span]):.2f}" for span in STAGES.values()]
 
 
 def drifting_patches() -> Iterator[dict[Any, Any]]:

@@ -10,7 +10,7 @@ def test_the_demo_catches_its_drift_and_recovers(tmp_path, monkeypatch, capsys):
     assert "injected" in out
     assert re.search(r"at +[89]\d\d  hue-mean: mean rose", out)
     assert re.search(r"at 1,4\d\d  errors: error rate rose", out)
-    before, during, after = map(float, re.search(r"--on-drift forget(.*)", out)[1].split())
+    before, during, after = map(float, re.findall(r"^accuracy \S.* (\S+)$", out, re.M))
     assert during < before - 0.3
     assert after > before - 0.05
     assert "hue-mean" in (tmp_path / "streamnb-demo.html").read_text(encoding="utf-8")
