@@ -105,6 +105,7 @@ def bare_confluent(brokers, topic, group, count):
     from confluent_kafka import Consumer, Producer, TopicPartition
 
     from streamnb.consumers.clients import confluent as tuned
+    from streamnb.consumers.clients.base import POLL_MESSAGES
     from streamnb.consumers.settings import Connection
 
     step, connection, out = _bare_step(), Connection(brokers=brokers), f"{topic}-out"
@@ -119,7 +120,7 @@ def bare_confluent(brokers, topic, group, count):
         producer.begin_transaction()
         deadline = time.monotonic() + COMMIT_SECONDS
         while done < count and time.monotonic() < deadline:
-            messages = consumer.consume(2000, 0.1)
+            messages = consumer.consume(POLL_MESSAGES, 0.1)
             for message in messages:
                 producer.produce(out, step(message.value(), message.offset()), message.key(), 0)
             done += len(messages)

@@ -241,7 +241,10 @@ class Shard:
 
     def _note(self, step: Step, size: int, out: Outbox | None) -> None:
         self._pending += size
-        self._steps.append(step)
+        if self._pending <= self._allowance:
+            self._steps.append(step)
+        else:
+            self._steps, self._allowance = [], -1  # a snapshot is due, and needs no steps
         alerts = self.scorer.alerts
         if self.scorer.responses != self._responses:
             self._responses = self.scorer.responses

@@ -47,7 +47,7 @@ def consumer_config(connection: Connection) -> dict[str, Any]:
     return {
         "fetch.wait.max.ms": base.FETCH_WAIT_MS,
         "fetch.queue.backoff.ms": 10,
-        "queued.min.messages": 10 * base.POLL_MESSAGES,
+        "queued.min.messages": 20_000,
         "queued.max.messages.kbytes": 16 << 10,
         **connection_config(connection),
         "isolation.level": "read_committed",
@@ -211,7 +211,9 @@ class _Reader:
                 raise _failure(error)
             return Batch(place, [], [], [], [], last.offset())
         keys, values = list(map(Message.key, run)), list(map(Message.value, run))
-        offsets: list[Any] = list(map(Message.offset, run))
+        offsets: list[Any] = list(range(last.offset() + 1 - len(run), last.offset() + 1))
+        if offsets[0] != run[0].offset():
+            offsets = list(map(Message.offset, run))
         times = [message.timestamp()[1] for message in run] if self._timestamps else []
         return Batch(place, keys, values, offsets, times, offsets[-1] + 1)
 
