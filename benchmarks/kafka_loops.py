@@ -8,7 +8,7 @@ import sys
 import time
 import uuid
 
-COMMIT_SECONDS = 0.5  # as streamnb commits with a backlog
+COMMIT_SECONDS = 1.0  # as streamnb commits with a backlog
 
 
 def usual(brokers, topic, group, count):

@@ -70,6 +70,7 @@ class Outbox:
         keys: Sequence[bytes | None],
         values: Sequence[bytes | None],
         headers: Sequence[Headers] = (),
+        size: int | None = None,
     ) -> None:
         # An output topic that the user made may have fewer partitions than the input.
         place = (topic, partition % self.topics.widths[topic])
@@ -77,18 +78,18 @@ class Outbox:
         column.keys += keys
         column.values += values
         column.headers += headers
-        self.size += sum(map(len, filter(None, values)))
+        self.size += size or sum(map(len, filter(None, values)))
 
     def put_ledger(self, topic: str, partition: int, messages: Messages) -> None:
         self.put(topic, partition, list(messages), list(messages.values()))
 
     def predict(self, partition: int, keys: list[bytes | None], made: list[Prediction]) -> None:
         values, room = list(map(_encode, made)), self.room(self.topics.predictions)
-        if max(map(len, values), default=0) > room:
+        if (size := sum(map(len, values))) > room:
             values = [
                 v if len(v) <= room else _abridged(p) for v, p in zip(values, made, strict=True)
             ]
-        self.put(self.topics.predictions, partition, keys, values)
+        self.put(self.topics.predictions, partition, keys, values, size=size)
         self.counts.events += len(made)
 
     def relay(self, label: Label, home: int | None) -> None:
@@ -139,3 +140,4 @@ class Outbox:
     def send(self, writer: Writer) -> None:
         for (topic, partition), column in self._columns.items():
             writer.send(topic, partition, column.keys, column.values, column.headers or None)
+        self._columns.clear()

@@ -10,7 +10,7 @@ from streamnb.consumers import recovery
 from streamnb.consumers.clients.base import Batch, Client, Reader
 from streamnb.consumers.errors import Outage
 from streamnb.consumers.ledger import Ledger
-from streamnb.consumers.observer import Observer
+from streamnb.consumers.observer import Counts, Observer, Report
 from streamnb.consumers.pool import Follower, Pool
 from streamnb.consumers.settings import Settings
 from streamnb.consumers.shard import Shard
@@ -86,42 +86,47 @@ class Session:
             raise _Interrupted
 
     def _serve(self, partitions: list[int], resources: ExitStack) -> None:
-        client, settings, started = self._client, self._settings, time.monotonic()
-        topics = prepare(client, settings, self._model.mergeable)
-        writer, pool, shards, starts = None, None, {}, {}
-        if partitions:
-            writer = resources.enter_context(
-                closing(recovery.take_over(client, settings, partitions))
-            )
-            reader = resources.enter_context(closing(client.reader()))
-            shards = recovery.restore(
-                client, reader, settings, topics, self._model, partitions, self._tick
-            )
-            starts = recovery.starting_offsets(client, settings, topics, shards.values())
-            pool = self._pool(topics, shards, reader, resources)
-            self._tick()
-            self._member.read_from(starts)
-        tenure = Tenure(settings, topics, shards, starts, pool)
-        tenure.survey(client)
-        log.info("serving partitions %s of %s", partitions, settings.topic)
-        self._observer.restored(tenure.report(time.monotonic() - started))
+        started = time.monotonic()
+        topics = prepare(self._client, self._settings, self._model.mergeable)
+        idleness = _Idleness(self._client, self._settings, topics, self._stop)
+        if not partitions:
+            log.info("standing by: the other workers have every partition")
+            self._observer.restored(Report(0.0, Counts(), [], {}, {}))
+            while not self._stop.is_set():
+                self._poll(POLL_SECONDS)
+                idleness.check()
+            return
 
-        idleness = _Idleness(client, settings, topics)
+        tenure = self._take_over(topics, partitions, resources)
+        log.info("serving partitions %s of %s", partitions, topics.events)
+        self._observer.restored(tenure.report(time.monotonic() - started))
         worked = last = False
         while not last:
-            tenure.survey(client)
+            tenure.survey(self._client)
             timeout = 0 if worked else min(POLL_SECONDS, tenure.seconds_to_commit())
             worked = tenure.work(self._poll(timeout), self._member)
-            if idleness.exceeded(worked):
-                self._stop.set()
+            if not worked:
+                idleness.check()
             last = self._stop.is_set()
-            due = writer and (last or not tenure.seconds_to_commit())
-            if (
-                writer
-                and due
-                and (report := tenure.commit(writer, self._member.credentials(), last))
-            ):
+            due = last or not tenure.seconds_to_commit()
+            if due and (report := tenure.commit(self._member.credentials(), last)):
                 self._observer.committed(report)
+
+    def _take_over(self, topics: Topics, partitions: list[int], resources: ExitStack) -> Tenure:
+        client, settings = self._client, self._settings
+        writer = resources.enter_context(closing(recovery.take_over(client, settings, partitions)))
+        reader = resources.enter_context(closing(client.reader()))
+        shards = recovery.restore(
+            client, reader, settings, topics, self._model, partitions, self._tick
+        )
+        starts = recovery.starting_offsets(client, settings, topics, shards.values())
+        tenure = Tenure(
+            settings, topics, shards, starts, self._pool(topics, shards, reader, resources), writer
+        )
+        tenure.survey(client)
+        self._tick()
+        self._member.read_from(starts)
+        return tenure
 
     def _pool(
         self, topics: Topics, shards: dict[int, Shard], reader: Reader, resources: ExitStack
@@ -137,22 +142,26 @@ class Session:
 class _Idleness:
     """Idle is the whole group at the end of its input: a dead worker's backlog will be ours."""
 
-    def __init__(self, client: Client, settings: Settings, topics: Topics) -> None:
-        self._client, self._settings = client, settings
+    def __init__(
+        self, client: Client, settings: Settings, topics: Topics, stop: threading.Event
+    ) -> None:
+        self._client, self._settings, self._stop = client, settings, stop
         self._places = [(topic, p) for topic in topics.inputs for p in range(topics.partitions)]
         self._ends: object = None
         self._since = self._check_at = 0.0
 
-    def exceeded(self, worked: bool) -> bool:
+    def check(self) -> None:
+        """Stops the worker if the group has been idle for long enough."""
         limit, now = self._settings.until_idle, time.monotonic()
-        if limit is None or worked or now < self._check_at:
-            return False
+        if limit is None or now < self._check_at:
+            return
         self._check_at = now + IDLE_CHECK_SECONDS
         committed = self._client.committed(self._settings.group)
         ends = self._client.offsets(self._places, "written")
         if any(committed.get(place, -1) < end for place, end in ends.items()):
             self._ends = None
-            return False
+            return
         if ends != self._ends:
             self._ends, self._since = ends, now
-        return now - self._since >= limit
+        if now - self._since >= limit:
+            self._stop.set()

@@ -24,6 +24,7 @@ from streamnb.drift import DriftMonitor
 from streamnb.scorer import Scorer, label_of
 
 COMMIT_BYTES = 500  # what a commit adds to the log, and to a restore, beyond its steps
+LEAST_JOURNAL_BYTES = 2 << 20  # even a small snapshot takes milliseconds to make
 MAX_LABEL_BYTES = 400_000  # with its id and key, it must fit a message when relayed
 
 
@@ -60,7 +61,9 @@ class Shard:
                 shard._replay(step)
         shard.offsets, shard._ledger = contents.offsets, contents.ledger
         shard._steps, shard._pending = [], 0
-        shard._allowance = len(first) - sum(len(blob) + COMMIT_BYTES for blob in journal)
+        shard._allowance = max(len(first), LEAST_JOURNAL_BYTES) - sum(
+            len(blob) + COMMIT_BYTES for blob in journal
+        )
         return shard
 
     @property
@@ -81,7 +84,7 @@ class Shard:
         blob = stored.encode(
             stored.Snapshot(self.setup, scorer, self._spellings, self.join.state(), self.tally)
         )
-        self._allowance = len(blob)
+        self._allowance = max(len(blob), LEAST_JOURNAL_BYTES)
         return self._ledger.restart(blob, offsets)
 
     def adopt(self, setup: Setup) -> None:
@@ -129,7 +132,8 @@ class Shard:
         router.observe(ids)
         out.predict(partition, keys, predictions)
         out.counts.labels["learned"] += scorer.learned - learned
-        self._note(Scored(now, texts, [p.probabilities for p in predictions], ids), run.size, out)
+        served_all = [p.probabilities for p in predictions] if self._allowance >= 0 else []
+        self._note(Scored(now, texts, served_all, ids), run.size, out)
 
     def take_labels(self, run: Run, now: float, router: Router, out: Outbox) -> None:
         """Learns each label whose event is here, sends on those whose event may be elsewhere."""

@@ -18,9 +18,9 @@ from streamnb.consumers.stored import Trimmed
 from streamnb.consumers.topics import Topics
 
 COMMIT_SECONDS = 0.05
-CATCH_UP_COMMIT_SECONDS = 0.5  # with a backlog, throughput counts for more than latency
+CATCH_UP_COMMIT_SECONDS = 1.0  # with a backlog, throughput counts for more than latency
 CATCH_UP_LAG = 10_000
-COMMIT_BYTES = 32 << 20
+COMMIT_BYTES = 64 << 20
 TURN_SECONDS = 0.02  # for one partition, before the others and the commit get their turn
 RUN_PROBABILITIES = 100_000  # made at one go: many classes make large predictions
 SURVEY_SECONDS = 1.0
@@ -30,7 +30,7 @@ log = logging.getLogger("streamnb")
 
 
 class Tenure:
-    """Nothing is sent before `commit`, so dropping a tenure undoes all that is uncommitted."""
+    """Dropping a tenure undoes all that is uncommitted: its successor aborts what was sent."""
 
     def __init__(
         self,
@@ -39,8 +39,10 @@ class Tenure:
         shards: Mapping[int, Shard],
         starts: Mapping[Place, int],
         pool: Pool | None,
+        writer: Writer,
     ) -> None:
         self._settings, self._topics, self._shards, self._pool = settings, topics, shards, pool
+        self._writer = writer
         self._join_bytes = settings.join_megabytes * 1e6
         self._lanes = {place: Lane(place, offset) for place, offset in starts.items()}
         self._inputs = {
@@ -51,6 +53,7 @@ class Tenure:
         self._outbox = Outbox(topics)
         self._unannounced = set(shards)  # whose offsets the group may have lost
         self._handled_bytes = 0
+        self._backlog = self._in_transaction = False
         self._dirty_since: float | None = 0.0
         self._survey_at = self._retry_at = 0.0
 
@@ -59,7 +62,7 @@ class Tenure:
 
     def survey(self, client: Client) -> None:
         """Asks, now and then, how far each input reaches."""
-        if self._lanes and time.monotonic() >= self._survey_at:
+        if time.monotonic() >= self._survey_at:
             for place, end in client.offsets(self._lanes, "stable").items():
                 self._lanes[place].end = end
             self._survey_at = time.monotonic() + SURVEY_SECONDS
@@ -75,6 +78,10 @@ class Tenure:
             worked |= self._turn(shard)
         for lane in self._lanes.values():
             lane.throttle(member)
+        self._backlog = sum(self.lag().values()) > CATCH_UP_LAG
+        if worked and self._backlog:
+            # Otherwise outputs are held until the commit, so that a rebalance aborts nothing.
+            self._send()
         if self._dirty_since is None and (worked or batches or self._due(time.monotonic())):
             self._dirty_since = time.monotonic()
         return worked
@@ -82,9 +89,8 @@ class Tenure:
     def _turn(self, shard: Shard) -> bool:
         inputs, out, worked = self._inputs[shard.partition], self._outbox, False
         router, started, now = self._routers[shard.partition], time.monotonic(), time.time()
-        most = 1 + RUN_PROBABILITIES // (
-            1 + len((shard.scorer.pooled or shard.scorer.model).classes_)
-        )
+        classes = (shard.scorer.pooled or shard.scorer.model).classes_
+        most = 1 + RUN_PROBABILITIES // (1 + len(classes))
         while started >= self._retry_at and (step := inputs.next(shard.join, most)):
             lane, batch = step
             decoder = None if lane.place[0] == self._topics.relay else self._settings.decoder
@@ -132,11 +138,16 @@ class Tenure:
             return float("inf")
         if self._handled_bytes + self._outbox.size > COMMIT_BYTES:
             return 0.0
-        backlog = sum(self.lag().values()) > CATCH_UP_LAG
-        interval = CATCH_UP_COMMIT_SECONDS if backlog else COMMIT_SECONDS
+        interval = CATCH_UP_COMMIT_SECONDS if self._backlog else COMMIT_SECONDS
         return max(0.0, self._dirty_since + interval - time.monotonic())
 
-    def commit(self, writer: Writer, credentials: object, last: bool = False) -> Report | None:
+    def _send(self) -> None:
+        if not self._in_transaction:
+            self._writer.begin()
+            self._in_transaction = True
+        self._outbox.send(self._writer)
+
+    def commit(self, credentials: object, last: bool = False) -> Report | None:
         """Writes outputs, state and offsets as one. If it raises, the tenure is void."""
         started, out = time.monotonic(), self._outbox
         share_time = float("inf") if last else started
@@ -153,15 +164,15 @@ class Tenure:
             )
         lanes = [lane for shard in shards for lane in self._inputs[shard.partition].lanes]
 
-        writer.begin()
-        out.send(writer)
+        self._send()
         # Stored first: a successor that finds no open transaction in the state topic then knows
         # that none can still commit, because the next step fails once the group has moved on.
-        writer.flush()
-        writer.send_offsets({lane.place: lane.offset for lane in lanes}, credentials)
-        writer.commit()
+        self._writer.flush()
+        self._writer.send_offsets({lane.place: lane.offset for lane in lanes}, credentials)
+        self._writer.commit()
 
         self._outbox, self._handled_bytes = Outbox(self._topics), 0
+        self._in_transaction = False
         self._unannounced.clear()
         return self.report(time.monotonic() - started, out)
 

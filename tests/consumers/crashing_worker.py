@@ -12,7 +12,7 @@ import sys
 import time
 
 from streamnb.cli import main
-from streamnb.consumers import ledger, recovery
+from streamnb.consumers import ledger, recovery, shard
 
 SIGNAL, POINT = signal.Signals[sys.argv[1]], sys.argv[2]
 reached = []
@@ -83,4 +83,5 @@ if __name__ == "__main__":
     take_over = recovery.take_over
     recovery.take_over = lambda *arguments: StepwiseWriter(take_over(*arguments))
     ledger.read = slow_read
+    shard.LEAST_JOURNAL_BYTES = 0  # more snapshots
     sys.exit(main(sys.argv[3:]))

@@ -35,6 +35,7 @@ class Bench:
         self.out = Outbox(TOPICS)
         self.state = {}  # the compacted topic
         self.offset = 0
+        self._written = defaultdict(list)
 
     def _run(self, topic, messages):
         keys = [key for key, _ in messages]
@@ -60,7 +61,7 @@ class Bench:
 
     def written(self):
         """By topic, the keys and values that the outbox would send."""
-        written = defaultdict(list)
+        written = self._written
 
         class Collector:
             def send(self, topic, partition, keys, values, headers):

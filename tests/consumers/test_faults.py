@@ -138,7 +138,7 @@ def test_restore_after_forced_compaction(stream):
     with stream.load(late_labels=True) as events:
         aborted = stream.spawn(crashing("SIGKILL", "head:journal"), labels_topic=stream.labels)
         assert aborted.wait(PATIENCE) == -signal.SIGKILL
-        worker = stream.spawn(labels_topic=stream.labels)
+        worker = stream.spawn(crashing("SIGKILL", "never"), labels_topic=stream.labels)
         wait_for(mostly_compacted, "compaction")
         time.sleep(1)  # markers go in a second pass
         worker.kill()

@@ -1,5 +1,7 @@
 """Each refusal names its cause, and has a way on that keeps the model."""
 
+import subprocess
+import sys
 import time
 
 import confluent_kafka as kafka
@@ -33,11 +35,14 @@ def grow(stream, topic, partitions):
     wait_for(lambda: len(stream.places(topic)) == partitions, "the new partitions")
 
 
-def test_a_wrong_address_gets_one_line_soon(client, capfd):
+def test_a_wrong_address_gets_one_line_soon(client):
     address, started = f"127.0.0.1:{free_port()}", time.monotonic()
     flags = ["--brokers", address, "--client", client, "--topic=t", "--target=y", "--group=g"]
-    assert main(["consume", *flags]) == 1
-    (line,) = capfd.readouterr().err.splitlines()
+    result = subprocess.run(
+        [sys.executable, "-m", "streamnb", "consume", *flags], capture_output=True, text=True
+    )
+    assert result.returncode == 1
+    (line,) = result.stderr.splitlines()
     assert line.startswith(f"error: no Kafka broker answers at {address}")
     assert time.monotonic() - started < 30
 

@@ -1,16 +1,23 @@
 import json
 import random
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamnb import snapshot
-from streamnb.consumers import outbox
+from streamnb.consumers import outbox, shard
 from streamnb.consumers.ledger import assemble
 from streamnb.consumers.stored import Trimmed
 from tests.consumers.fuzzing import fuzz_messages, fuzz_state, sample_blobs
 from tests.consumers.harness import make_events
 from tests.consumers.offline import Bench
+
+
+@pytest.fixture(autouse=True)
+def frequent_snapshots(monkeypatch):
+    monkeypatch.setattr(shard, "LEAST_JOURNAL_BYTES", 0)
+
 
 keys = st.sampled_from([None, b"1", b"2", b"3", b"4"])
 labels = st.sampled_from(["a", "b", 1, None, [1]])
