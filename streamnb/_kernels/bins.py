@@ -20,7 +20,6 @@ if not cython.compiled:
 
 _GOLDEN = cython.declare(cython.double, 0.6180339887498949)
 _FEWEST_VALUES = cython.declare(cython.int, 32)
-_FEW_CLASSES = cython.declare(cython.int, 128)
 _LONGEST_WAIT = cython.declare(cython.int, 4096)
 _NEW_SHARE = cython.declare(cython.double, 0.3183)
 
@@ -98,16 +97,21 @@ class Bins(Joint):
         cuts[NEW_WEIGHT] += weight
         cuts[WAITED] += 1
         total: float = 0.0
+        seen: float = 0.0
+        most_seen: float = 0.0
         other: Index
         for other in range(self.classes):
             total += moments.at(field, other)[WEIGHT]
-        if sample[SEEN] == _FEWEST_VALUES and self.classes <= _FEW_CLASSES:
-            # This class can now shape the bins, and they move if that is worth it for its sake.
-            self._recut(member, _FEWEST_VALUES)
-        elif cuts[WAITED] >= (
-            _FEWEST_VALUES if cuts[NEW_WEIGHT] > _NEW_SHARE * total else _LONGEST_WAIT
-        ):
+            seen += self.samples.row(member)[other * SAMPLE_SIZE + SEEN]
+            most_seen = max(most_seen, self.samples.row(member)[other * SAMPLE_SIZE + SEEN])
+        wait: float = _LONGEST_WAIT
+        if cuts[NEW_WEIGHT] > _NEW_SHARE * total:
+            wait = max(min(seen / 4, SAMPLE_LIMIT), _FEWEST_VALUES)
+        if cuts[WAITED] >= wait:
             self._recut(member, self.classes * SAMPLE_LIMIT)
+        if sample[SEEN] == _FEWEST_VALUES and most_seen > SAMPLE_LIMIT:
+            # A rare class can now shape the bins, and they move if that pays for its sake alone.
+            self._recut(member, _FEWEST_VALUES)
 
     def _recut(self, member: Index, concerned: Index) -> None:
         """Take better bins, if there are any, and share out the old bins' counts among them."""

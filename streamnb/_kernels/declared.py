@@ -126,7 +126,7 @@ class DeclaredCore(DependentCore):
         if row < 0:
             return False
         totals: Doubles = family.tallies.counts.row(row)
-        row = family.tallies.names.find((*context, level))
+        row = family.tallies.names.find(context + (level,))  # noqa: RUF005
         counts: Doubles = self.work.data
         klass: Index
         for klass in range(self.classes.size):

@@ -10,7 +10,8 @@ from streamnb._kernels.names cimport Names
 @cython.final
 cdef class Family:
     cdef list parents, levels, positions
-    cdef Index size, classes, budget, numbers, present
+    cdef Index size, classes, budget, numbers, present, present_levels
+    cdef tuple plain
     cdef Counts contexts, tallies
     cdef Grid blocks, work
     cdef Doubles values, gaps, reduced

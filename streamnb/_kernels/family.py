@@ -36,7 +36,8 @@ class Family:
         self.work = Grid(2 + self.size, self.size)
         self.values, self.gaps, self.reduced = self.work.row(0), self.work.row(1), self.work.row(2)
         self.levels: list[Any] = [None] * len(parents)
-        self.numbers = self.present = 0
+        self.numbers = self.present = self.present_levels = 0
+        self.plain: tuple[Any, ...] = (0, *self.levels)  # the last context with no level
 
     def widen(self, classes: Index) -> None:
         block: Index = self.size * (self.size + 1)
@@ -54,7 +55,7 @@ class Family:
 
     def read(self, event: Event, cells: Integers) -> None:
         """`cells` gives the cell of each declared field, or -1."""
-        self.numbers = self.present = 0
+        self.numbers = self.present = self.present_levels = 0
         at: Index
         for at in range(self.size - 1):
             cell: Index = cells[cython.cast(Index, self.positions[at])]
@@ -66,13 +67,18 @@ class Family:
             elif cell >= 0 and event.kinds[cell] == CATEGORY:
                 self.levels[at] = event.values[cell]
                 self.present += 1
+                self.present_levels += 1
 
     def context(self, numbers: Index, with_levels: cython.bint) -> tuple[Any, ...]:
-        return (numbers, *(self.levels if with_levels else [None] * (self.size - 1)))
+        if with_levels and self.present_levels:
+            return (numbers, self.levels[0]) if self.size == 2 else (numbers, *self.levels)
+        if cython.cast(Index, self.plain[0]) != numbers:
+            self.plain = (numbers, *self.plain[1:])
+        return self.plain
 
     def _contexts(self, numbers: Index) -> list[Any]:
         """The event's context, and those that stand for it when levels are missing."""
-        levels: Index = self.size - 1 - self.levels.count(None)
+        levels: Index = self.present_levels
         contexts = [self.context(numbers, True)]
         if 1 < levels <= 3:
             choices = [(None,) if level is None else (level, None) for level in self.levels]
@@ -94,8 +100,10 @@ class Family:
         self._shed()
 
     def learn_level(self, level: Any, klass: Index, weight: float) -> None:
+        context: tuple[Any, ...]
         for context in self._contexts(0):
-            self.tallies.add(self.tallies.slot_of((*context, level)), klass, weight)
+            slot: Index = self.tallies.slot_of(context + (level,))  # noqa: RUF005 (unpacking is slow)
+            self.tallies.add(slot, klass, weight)
             self.tallies.add(self.tallies.slot_of(context), klass, weight)
         self._shed()
 

@@ -47,7 +47,7 @@ def fit_normal(normal: Doubles, moment: Doubles, pull: float, scale: float) -> N
     squares: float = moment[SQUARES] + pull * scale
     if squares == 0:  # only without a pull: a constant class still needs a width
         squares = 1e-9 * scale * weight
-    half_precision: float = max(min(0.5 * weight / squares, 1e300), 1e-300)
+    half_precision: float = max(min(0.5 * (weight / squares), 1e300), 1e-300)
     normal[CENTRE] = moment[MEAN]
     if half_precision != normal[HALF_PRECISION]:
         normal[HALF_PRECISION] = half_precision

@@ -1,4 +1,5 @@
 from streamnb._kernels.c cimport *
+from streamnb._kernels.core cimport Core
 from streamnb._kernels.dependent cimport PairedCore
 from streamnb._kernels.event cimport Event
 from streamnb._kernels.grid cimport Grid, checked
@@ -8,6 +9,7 @@ from streamnb._kernels.pairs cimport Pairs
 cdef class RefittingCore(PairedCore):
     cdef Grid unfitted
     cdef Index waited
+    cdef int64_t events
 
     cdef void fit(self)
     cdef Pairs pairs(self)

@@ -6,12 +6,14 @@ import cython
 
 if not cython.compiled:
     from streamnb._kernels.c import Index
+    from streamnb._kernels.core import Core
     from streamnb._kernels.dependent import PairedCore
     from streamnb._kernels.event import Event
     from streamnb._kernels.grid import Grid, checked
     from streamnb._kernels.naive import NaiveCore
     from streamnb._kernels.pairs import Pairs
 
+_SHORTEST_WAIT = cython.declare(cython.int, 64)
 _LONGEST_WAIT = cython.declare(cython.int, 512)
 # About a sixteenth and a half: no sum of weights is likely to tie with these.
 _NEW_SHARE = cython.declare(cython.double, 0.0618)
@@ -25,6 +27,7 @@ class RefittingCore(PairedCore):
     def __init__(self, *settings: Any) -> None:
         PairedCore.__init__(self, *settings)
         self.unfitted, self.waited = Grid(1, 0), 0  # weight by class, and events, since the fit
+        self.events = 0
 
     def fit(self) -> None:
         raise NotImplementedError
@@ -50,21 +53,28 @@ class RefittingCore(PairedCore):
         self.pairs().learn(event, klass, weight)
         self.unfitted.data[klass] += weight
         self.waited += 1
+        self.events += 1
         if self._is_due(klass, weight):
             self.renew()
 
     def _is_due(self, klass: Index, weight: float) -> cython.bint:
+        has_few_classes: cython.bint = self.classes.size <= _FEW_CLASSES
+        if self.waited >= _LONGEST_WAIT or (has_few_classes and not self.class_weights.data[klass]):
+            return True
+        # However short the half-life, a fit must serve enough events to pay for itself.
+        codes: Index = len(self.joint.owners)
+        shortest: Index = _SHORTEST_WAIT + codes * codes * self.classes.size // 4096
+        if self.waited <= min(self.events // 8, shortest):
+            return False
         new: float = 0.0
         total: float = weight
         other: Index
         for other in range(self.classes.size):
             new += self.unfitted.data[other]
             total += self.class_weights.data[other]
-        if self.waited >= _LONGEST_WAIT or new > _NEW_SHARE * total:
-            return True
         of_class: float = self.class_weights.data[klass] + weight
         is_young: cython.bint = self.unfitted.data[klass] > _NEW_SHARE_OF_CLASS * of_class
-        return is_young and self.classes.size <= _FEW_CLASSES
+        return new > _NEW_SHARE * total or (is_young and has_few_classes)
 
     def renew(self) -> None:
         klass: Index
@@ -82,13 +92,17 @@ class RefittingCore(PairedCore):
         PairedCore.rescale(self, factor)
         self.unfitted.array()[:] *= factor
 
+    def absorb(self, other: Core, class_slots: Any, field_slots: Any, factor: float) -> None:
+        self.events = max(self.events, cython.cast(RefittingCore, other).events)
+        PairedCore.absorb(self, other, class_slots, field_slots, factor)
+
     def dump_statistics(self) -> dict[str, Any]:
-        clock = {"unfitted": self.unfitted.array(), "waited": self.waited}
+        clock = {"unfitted": self.unfitted.array(), "waited": self.waited, "events": self.events}
         return PairedCore.dump_statistics(self) | clock
 
     def restore_statistics(self, state: dict[str, Any]) -> None:
         PairedCore.restore_statistics(self, state)
         self.unfitted.assign(checked(state["unfitted"], (1, self.classes.size)))
-        self.waited = state["waited"]
-        if not 0 <= self.waited < _LONGEST_WAIT:
+        self.waited, self.events = state["waited"], state["events"]
+        if not (0 <= self.waited < _LONGEST_WAIT and 0 <= self.events < 2**62):
             raise ValueError("the refit clock is out of range")

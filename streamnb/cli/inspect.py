@@ -69,4 +69,10 @@ def described(statistics: dict[str, Any]) -> str:
             shares = ", ".join(f"{entry!s:.30} {entries[entry] / total:.0%}" for entry in common)
             more = f" ({len(entries):,} {kind})" if len(entries) > SHOWN_ENTRIES else ""
             parts.append(shares + more)
+    if slopes := statistics.get("slopes"):
+        terms = " ".join(f"{slope:+.5g} * {parent!s:.30}" for parent, slope in slopes.items())
+        parts.append(f"about {statistics['intercept']:.5g} {terms}")
+    if given := statistics.get("given"):
+        parents = dict.fromkeys([*given[0]["when"], *given[0].get("slopes", ())])
+        parts.append(f"depends on {', '.join(f'{parent!s:.30}' for parent in parents)}")
     return "; ".join(parts)

@@ -176,3 +176,15 @@ def test_more_classes_leave_fewer_fields_paired_and_those_keep_their_statistics(
     x = {key: events[0][0][key] for key in names[:32]}
     assert copy.deepcopy(wide).joint_log_likelihood(x) == wide.joint_log_likelihood(x)
     assert wide.joint_log_likelihood(x) == pytest.approx(narrow.joint_log_likelihood(x))
+
+
+@pytest.mark.parametrize("half_life", [None, 5])
+def test_factorising_is_rare_and_never_done_to_predict(monkeypatch, half_life):
+    X, y = chain(7000)
+    model = fitted(FullCovariance(half_life=half_life), X[:600], y[:600])
+    calls, cholesky = [], np.linalg.cholesky
+    monkeypatch.setattr(np.linalg, "cholesky", lambda a: calls.append(1) or cholesky(a))
+    model.predict_many(np.where(X > 1, np.nan, X))
+    assert not calls
+    model.learn_many(X[600:], y[600:])
+    assert 0 < len(calls) <= 100

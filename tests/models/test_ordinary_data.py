@@ -180,3 +180,9 @@ def test_no_smoothing_never_gives_nan(kind):
     model = taught(kind(alpha=0), [({"p": 1}, "a"), ({"q": 1}, "b"), ({}, "c")])
     for x in ({"p": 1}, {"p": 1, "q": 1}, {"p": 2}, {}):
         assert sum(model.predict_proba_one(x).values()) == pytest.approx(1)
+
+
+@each([GaussianNB, NaiveBayes])
+def test_the_least_weight_never_gives_nan_without_a_variance_prior(kind):
+    model = taught(kind(var_prior=0), [({"v": 1}, "a"), ({"v": 2}, "a"), ({"v": 3}, "b", 5e-324)])
+    assert model.predict_proba_one({"v": 1}) == pytest.approx({"a": 1, "b": 0})
