@@ -36,6 +36,8 @@ class Run:
             cause, error = "undecodable", ValueError("JSON is nested too deeply")
         elif isinstance(error, msgspec.DecodeError | UnicodeError):
             cause = "undecodable"
+            if self.texts[index].startswith(b"\0"):
+                error = ValueError("the message is not JSON; for Avro, give --registry")
         key, value = self.keys[index], self.originals[index]
         outbox.dead_letter(self.place, self.offsets[index], key, value, cause, error)
 

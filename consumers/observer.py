@@ -68,6 +68,9 @@ class Observer:
     def restored(self, report: Report) -> None:
         """The worker is ready, with the partitions in the report, which may be none."""
 
+    def surveyed(self, lag: Mapping[tuple[str, int], int]) -> None:
+        """The lag, each second while the worker is ready, even if it has nothing to commit."""
+
     def committed(self, report: Report) -> None:
         """A transaction is committed. Nothing is reported twice, nor before it is committed."""
 
@@ -87,5 +90,6 @@ class ProgressLog(Observer):
 
     def alive(self) -> None:
         if time.monotonic() >= self._next and (line := str(self._totals)) != self._logged:
-            log.info("%s; %s behind", line, f"{self._lag:,}")
+            fields = vars(self._totals) | {"lag": self._lag}
+            log.info("%s; %s behind", line, f"{self._lag:,}", extra={"fields": fields})
             self._logged, self._next = line, time.monotonic() + PROGRESS_SECONDS

@@ -102,7 +102,8 @@ class Session:
         self._observer.restored(tenure.report(time.monotonic() - started))
         worked = last = False
         while not last:
-            tenure.survey(self._client)
+            if tenure.survey(self._client):
+                self._observer.surveyed(tenure.lag())
             timeout = 0 if worked else min(POLL_SECONDS, tenure.seconds_to_commit())
             worked = tenure.work(self._poll(timeout), self._member)
             if not worked:

@@ -1,15 +1,19 @@
 """Everything that can be set on a connection and on a worker."""
 
 import re
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from streamnb.consumers import passthrough
+from streamnb.consumers.credentials import File
 from streamnb.consumers.errors import Refusal
+from streamnb.consumers.security import Security
 
 MAX_REASONS = 100
 
 ClientName = Literal["kafka-python", "confluent"]
+Codec = Literal["gzip", "snappy", "lz4", "zstd"]
 Change = Literal["partitions", "lost-input", "settings"]
 OnDrift = Literal["alert", "forget", "reset"]
 Start = Literal["earliest", "latest"]
@@ -20,13 +24,19 @@ Decoder = Callable[[bytes], object]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Connection:
+class Connection(Security):
     """How to reach the cluster."""
 
     brokers: str
     client: ClientName = "kafka-python"
+    compression: Codec | None = None  # of what is written
+    client_config: Mapping[str, object] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "client_config", passthrough.checked(self.client_config))
+        if self.compression is not None:
+            _check_choice("compression", self.compression, Codec)
         _check_choice("client", self.client, ClientName)
         for address in self.brokers.split(","):
             if not re.fullmatch(r"\s*(\[[\w:.%]+\]|[\w.-]+)(:\d{1,5})?\s*", address):
@@ -52,6 +62,12 @@ class Settings(Connection):
     session_timeout: float = 10.0
     accept: Collection[Change] = ()
     decoder: Decoder | None = None
+    registry: str | None = field(default=None, repr=False)
+    registry_ca: File | None = None
+    registry_username: str | None = None
+    registry_password: str | None = field(default=None, repr=False)
+    registry_password_file: File | None = field(default=None, repr=False)
+    metrics: str | int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -63,6 +79,8 @@ class Settings(Connection):
             raise Refusal("the labels topic must differ from the events topic")
         if self.id == self.target:
             raise Refusal("the id field must differ from the target")
+        if self.registry and self.decoder:
+            raise Refusal("give a registry or a decoder, not both")
         _check_choice("on_drift", self.on_drift, OnDrift)
         _check_choice("start", self.start, Start)
         for change in self.accept:

@@ -60,12 +60,13 @@ class Tenure:
     def lag(self) -> dict[Place, int]:
         return {place: max(0, lane.end - lane.offset) for place, lane in self._lanes.items()}
 
-    def survey(self, client: Client) -> None:
-        """Asks, now and then, how far each input reaches."""
-        if time.monotonic() >= self._survey_at:
+    def survey(self, client: Client) -> bool:
+        """Asks, now and then, how far each input reaches. Says whether it has asked."""
+        if due := time.monotonic() >= self._survey_at:
             for place, end in client.offsets(self._lanes, "stable").items():
                 self._lanes[place].end = end
             self._survey_at = time.monotonic() + SURVEY_SECONDS
+        return due
 
     def work(self, batches: list[Batch], member: Member) -> bool:
         """Handles what it can of the messages fetched so far. Says whether there were any."""

@@ -3,8 +3,9 @@
 import logging
 import signal
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from typing import Any
 
 from streamnb import DriftMonitor, snapshot
@@ -31,6 +32,11 @@ class KafkaScorer:
 
     def __init__(self, model: Any, *, observers: Sequence[Observer] = (), **options: Any) -> None:
         self.settings = Settings(**options)
+        if self.settings.registry:
+            from streamnb.consumers.avro import RegistryDecoder
+
+            decoder = RegistryDecoder(self.settings)
+            self.settings = replace(self.settings, registry=None, decoder=decoder)
         self._model = snapshot.loads(snapshot.dumps(model))
         DriftMonitor(self.settings.false_alarms)  # refuses a bad rate before anything is created
         for name in self._model.classes_:
@@ -44,7 +50,7 @@ class KafkaScorer:
         Raises Outage if no broker answers at the start, and Refusal if it can't go on. A later
         outage is waited out.
         """
-        with _stopping_on_signals(self._stop):
+        with _stopping_on_signals(self._stop), self._observers.serving(self.settings.metrics):
             client: Client | None = connect(self.settings)
             while not self._stop.is_set():
                 try:
@@ -72,7 +78,21 @@ class _Observers(Observer):
     def __init__(self, observers: Sequence[Observer]) -> None:
         self.totals = Counts()
         self.failures = 0  # since the last commit
-        self._observers = observers
+        self._observers = list(observers)
+
+    @contextmanager
+    def serving(self, address: str | int | None) -> Iterator[None]:
+        with ExitStack() as stack:
+            if address is not None:
+                from streamnb.consumers.endpoints import serving
+
+                self._observers.append(stack.enter_context(serving(address)))
+                stack.callback(self._observers.pop)
+            yield
+
+    def surveyed(self, lag: Mapping[tuple[str, int], int]) -> None:
+        for observer in self._observers:
+            observer.surveyed(lag)
 
     def alive(self) -> None:
         for observer in self._observers:

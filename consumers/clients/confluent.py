@@ -18,7 +18,6 @@ from confluent_kafka import (
     TopicPartition,
 )
 from confluent_kafka.admin import (  # type: ignore[attr-defined]
-    AdminClient,
     ConfigResource,
     OffsetSpec,
 )
@@ -26,6 +25,7 @@ from confluent_kafka.cimpl import NewPartitions, NewTopic
 
 from streamnb.consumers.clients import base
 from streamnb.consumers.clients.base import REQUEST_SECONDS, Batch, Edge, Headers, Place, Shape
+from streamnb.consumers.clients.confluent_access import access_config, open_admin
 from streamnb.consumers.errors import Outage
 from streamnb.consumers.settings import Connection
 
@@ -39,6 +39,7 @@ def connection_config(connection: Connection) -> dict[str, Any]:
         "reconnect.backoff.max.ms": 1000,
         "topic.metadata.refresh.interval.ms": base.METADATA_AGE_MS,
         "socket.nagle.disable": True,
+        **access_config(connection),
         "allow.auto.create.topics": False,
     }
 
@@ -68,6 +69,7 @@ def producer_config(connection: Connection) -> dict[str, Any]:
         "linger.ms": 100,
         "retry.backoff.ms": 20,
         **connection_config(connection),
+        "compression.type": connection.compression or "none",
         "message.max.bytes": base.MAX_SEND_BYTES,
         "queue.buffering.max.messages": 0,  # no limit: callers flush
         "enable.idempotence": True,
@@ -102,12 +104,7 @@ def _partitions(offsets: Mapping[Place, int]) -> list[TopicPartition]:
 class ConfluentClient:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        try:
-            with _translated():
-                self._admin = AdminClient(connection_config(connection))
-                self._admin.describe_cluster(request_timeout=base.CONNECT_SECONDS).result()
-        except Outage as error:
-            raise base.unreachable(connection.brokers) from error
+        self._admin = open_admin(connection, connection_config(connection))
 
     def shapes(self, topics: Collection[str]) -> dict[str, Shape]:
         shapes = {}

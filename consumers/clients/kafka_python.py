@@ -22,6 +22,7 @@ from kafka.protocol.consumer import IsolationLevel, OffsetSpec
 
 from streamnb.consumers.clients import base
 from streamnb.consumers.clients.base import Batch, Edge, Headers, Place, Shape
+from streamnb.consumers.clients.kafka_python_access import access_config, open_admin
 from streamnb.consumers.clients.kafka_python_records import mend
 from streamnb.consumers.errors import Outage, Refusal
 from streamnb.consumers.settings import Connection
@@ -30,7 +31,7 @@ REQUEST_MS = int(base.REQUEST_SECONDS * 1000)
 REJOIN_POLL_SECONDS = 0.5
 
 
-def connection_config(connection: Connection) -> dict[str, Any]:
+def connection_config(connection: Connection, role: Any) -> dict[str, Any]:
     """What the admin client, the consumers and the producers all get."""
     return {
         "bootstrap_servers": [address.strip() for address in connection.brokers.split(",")],
@@ -39,6 +40,7 @@ def connection_config(connection: Connection) -> dict[str, Any]:
         "request_timeout_ms": REQUEST_MS,
         "reconnect_backoff_max_ms": 1000,
         "metadata_max_age_ms": base.METADATA_AGE_MS,
+        **access_config(connection, role),
     }
 
 
@@ -47,7 +49,7 @@ def consumer_config(connection: Connection) -> dict[str, Any]:
         "fetch_max_wait_ms": base.FETCH_WAIT_MS,
         "max_poll_records": base.POLL_MESSAGES,
         "metrics_enabled": False,
-        **connection_config(connection),
+        **connection_config(connection, KafkaConsumer),
         "isolation_level": "read_committed",
         "enable_auto_commit": False,
         "auto_offset_reset": "none",
@@ -64,7 +66,7 @@ def producer_config(connection: Connection) -> dict[str, Any]:
         "retry_backoff_ms": 20,
         "max_block_ms": REQUEST_MS,
         "metrics_enabled": False,
-        **connection_config(connection),
+        **connection_config(connection, KafkaProducer),
         "max_request_size": base.MAX_SEND_BYTES,
         "enable_idempotence": True,
         "allow_auto_create_topics": False,
@@ -104,11 +106,7 @@ def _ask(call: Callable[..., object], *arguments: object, **keywords: object) ->
 class KafkaPythonClient:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        try:
-            with _translated():
-                self._admin = KafkaAdminClient(**connection_config(connection))
-        except Outage as error:
-            raise base.unreachable(connection.brokers) from error
+        self._admin = open_admin(connection, connection_config(connection, KafkaAdminClient))
 
     def shapes(self, topics: Collection[str]) -> dict[str, Shape]:
         shapes = {}

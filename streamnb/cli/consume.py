@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from streamnb.cli.kafka_flags import ConnectionFlags, Group, Topic, show_logs
+from streamnb.cli.kafka_flags import ConnectionFlags, Group, Topic, WorkerFlags
 from streamnb.cli.model_flags import ModelFlags
 from streamnb.cli.terminal import say, say_json
 
@@ -45,31 +45,33 @@ def consume(
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the totals as one JSON object.")] = False,
     model: ModelFlags,
+    worker: WorkerFlags,
 ) -> None:
     """Predict each event of a Kafka topic and learn each label, exactly once."""
     from streamnb.consumers import KafkaScorer
     from streamnb.consumers.observer import ProgressLog
 
-    show_logs()
-    totals = KafkaScorer(
-        model.build(default="naive"),
-        observers=[ProgressLog()],
-        topic=topic,
-        target=target,
-        group=group,
-        labels_topic=labels_topic,
-        id=id,
-        label_wait=label_wait,
-        join_megabytes=join_megabytes,
-        on_drift=model.on_drift,
-        false_alarms=model.false_alarms,
-        reasons=reasons,
-        start=start,
-        until_idle=until_idle,
-        session_timeout=session_timeout,
-        accept=accept or (),
-        **connection.keywords(),
-    ).run()
+    with worker.logs():
+        totals = KafkaScorer(
+            model.build(default="naive"),
+            observers=[ProgressLog()],
+            topic=topic,
+            target=target,
+            group=group,
+            labels_topic=labels_topic,
+            id=id,
+            label_wait=label_wait,
+            join_megabytes=join_megabytes,
+            on_drift=model.on_drift,
+            false_alarms=model.false_alarms,
+            reasons=reasons,
+            start=start,
+            until_idle=until_idle,
+            session_timeout=session_timeout,
+            accept=accept or (),
+            **connection.keywords(),
+            **worker.keywords(),
+        ).run()
     if as_json:
         say_json(vars(totals))
     else:

@@ -1,0 +1,52 @@
+"""Why a connection failed, from what either client reports of it."""
+
+import re
+
+from streamnb.consumers.clients.base import unreachable
+from streamnb.consumers.errors import Outage, Refusal
+from streamnb.consumers.settings import Connection
+
+# Only what no retry mends. A handshake cut short is an outage.
+_CAUSES = {
+    r"(hostname|ip address) mismatch": "the broker's certificate is for another host name",
+    r"certificate has expired": "the broker's certificate has expired",
+    r"certificate verify failed": (
+        "the broker's certificate can't be verified; check --tls-ca and the host name"
+    ),
+    r"alert (certificate|bad certificate|unknown ca|unsupported cert)": (
+        "the broker wants a client certificate that it trusts; check --tls-cert"
+    ),
+    r"unsupported ?sasl ?mechanism": "the broker doesn't offer this SASL mechanism; check --sasl",
+    r"illegalsaslstate|not valid in current sasl state": "this port takes no SASL; drop --sasl",
+    r"authentication failed(?!.*local:)": "the broker rejects the user name or password",
+}
+
+
+class Diagnosis:
+    """Takes note of a client's failures, on any thread."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._cause: str | None = None
+        self._hung_up = False
+
+    def note(self, failure: object) -> None:
+        text = str(failure).lower()
+        self._cause = self._cause or next(
+            (cause for pattern, cause in _CAUSES.items() if re.search(pattern, text)), None
+        )
+        self._hung_up |= bool(re.search(r"disconnected|handshake|reset by peer|broken pipe", text))
+
+    def check(self) -> None:
+        if self._cause:
+            raise Refusal(f"can't connect to {self._connection.brokers}: {self._cause}") from None
+
+    def outage(self) -> Outage:
+        """Raises Refusal instead, if that is what the failures amount to."""
+        self.check()
+        connection, hint = self._connection, None
+        if self._hung_up and not connection.encrypted:
+            hint = "it hangs up: does it need --tls" + ("?" if connection.sasl else " or --sasl?")
+        elif self._hung_up:
+            hint = "it hangs up: is this port without TLS, or does it need --sasl or --tls-cert?"
+        return unreachable(connection.brokers, hint)

@@ -1,0 +1,95 @@
+"""kafka-python's form of the security and pass-through settings, and its first connection."""
+
+import logging
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
+from kafka.net.compat import KafkaNetClient
+
+from streamnb.consumers.clients.diagnosis import Diagnosis
+from streamnb.consumers.errors import Refusal
+from streamnb.consumers.settings import Connection
+
+_DEFAULTS = (
+    KafkaAdminClient.DEFAULT_CONFIG | KafkaConsumer.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG
+)
+
+
+def access_config(connection: Connection, role: Any) -> dict[str, Any]:
+    """The settings for one of the three client classes, which refuse each other's."""
+    own = _security(connection)
+    passed = {name.replace(".", "_"): value for name, value in connection.client_config.items()}
+    for name in passed:
+        if name not in _DEFAULTS:
+            raise Refusal(f"kafka-python has no setting {name}")
+        if name in own or (name.startswith("ssl_") and connection.encrypted):
+            raise Refusal(f"the client setting {name} clashes with the TLS and SASL options")
+    config = {name: _typed(name, value) for name, value in passed.items()} | own
+    if config.get("sasl_mechanism"):
+        # At the debug level these two log each request's bytes, the password among them.
+        for name in ("kafka.net.connection", "kafka.protocol.parser"):
+            logging.getLogger(name).addFilter(_above_debug)
+    config["compression_type"] = connection.compression
+    return {name: value for name, value in config.items() if name in role.DEFAULT_CONFIG}
+
+
+def _security(connection: Connection) -> dict[str, Any]:
+    config: dict[str, Any] = {}
+    if connection.encrypted:
+        config["ssl_context"] = connection.tls_context()
+    if connection.sasl:
+        user = connection.sasl_username or ""
+        if connection.sasl.upper() != "PLAIN":
+            user = user.replace("=", "=3D").replace(",", "=2C")  # RFC 5802; the client doesn't
+        config["sasl_mechanism"] = connection.sasl.upper()
+        config["sasl_plain_username"] = user
+        config["sasl_plain_password"] = connection.login_password()
+    return config | {"security_protocol": connection.protocol} if config else {}
+
+
+def _typed(name: str, value: object) -> object:
+    kind = int if name.endswith("_bytes") else type(_DEFAULTS[name])
+    if not isinstance(value, str) or kind in (str, type(None)):
+        return value
+    if kind not in (int, bool):
+        raise Refusal(f"the client setting {name} can be given only from Python")
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError:
+        wanted = "true or false" if kind is bool else "a whole number"
+        raise Refusal(f"the client setting {name} must be {wanted}") from None
+
+
+def _above_debug(record: logging.LogRecord) -> bool:
+    return record.levelno > logging.DEBUG
+
+
+def open_admin(connection: Connection, config: dict[str, Any]) -> Any:
+    """The client only logs why a connection fails, so this listens in on its connections."""
+    diagnosis, made = Diagnosis(connection), []
+
+    def listening(**settings: Any) -> Any:
+        made.append(net := KafkaNetClient(**settings))
+        get_connection = net._manager.get_connection
+
+        def get_noting_failure(*arguments: Any, **keywords: Any) -> Any:
+            diagnosis.check()
+            found = get_connection(*arguments, **keywords)
+            found.init_future.add_errback(diagnosis.note)
+            return found
+
+        net._manager.get_connection = get_noting_failure
+        return net
+
+    try:
+        admin = KafkaAdminClient(**config, kafka_client=listening)
+        del made[0]._manager.get_connection
+        return admin
+    except (errors.KafkaError, Refusal) as error:
+        diagnosis.note(error)
+        for net in made:
+            with suppress(errors.KafkaError):
+                net.close()
+    raise diagnosis.outage()
