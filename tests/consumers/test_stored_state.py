@@ -1,0 +1,53 @@
+"""What any release has stored in a group's topics opens in this one."""
+
+import json
+
+import msgspec
+import pytest
+
+from streamnb import snapshot
+from streamnb.consumers import ledger, stored
+from streamnb.consumers.shard import Shard
+from tests.consumers.harness import leaves
+from tests.consumers.state_sample import FOLDER, Sample, facts_of
+
+
+@pytest.fixture(params=range(1, ledger.FORMAT + 1), ids="v{}".format)
+def sample(request):
+    data = (FOLDER / f"state-v{request.param}.bin").read_bytes()
+    return msgspec.msgpack.decode(data, type=Sample)
+
+
+def test_the_state_restores_whole(sample):
+    contents = ledger.assemble(sample.state)
+    assert {type(step) for step in stored.decode_steps(contents.blobs[1])} == set(
+        stored.Step.__args__
+    )
+    found, expected = leaves(facts_of(Shard.restore(0, contents))), leaves(json.loads(sample.facts))
+    for path, value in expected.items():
+        assert found[path] == (pytest.approx(value, 1e-12) if type(value) is float else value), path
+
+
+def test_a_shared_model_and_a_relayed_label_are_read(sample):
+    facts = json.loads(sample.facts)
+    (share,) = map(stored.decode_share, ledger.assemble(sample.models).blobs)
+    assert (share.learned, share.epoch) == (facts["counts"]["learned"], facts["tally"]["epoch"])
+    assert snapshot.loads(share.model).class_counts == facts["class counts"]
+    label = stored.decode_label(sample.relay)
+    assert (label.text, label.id, label.key, label.everywhere) == (b'"a"', b"k11", b"key", True)
+    assert (label.topic, label.partition, label.offset) == ("labels", 1, 7)
+
+
+def test_a_worker_goes_on_from_it(stream, sample):
+    stream.create(stream.events)
+    stream.create(stream.labels)
+    stream.create(f"{stream.group}.state", cleanup_policy="compact")
+    stream.send(f"{stream.group}.state", sample.state)
+    counts = json.loads(sample.facts)["class counts"]
+    assert stream.export().class_counts == counts
+
+    stream.send(stream.events, {"early10": {"x": 1}})
+    stream.send(stream.labels, {"k11": "b", "k10": "b"})
+    totals = stream.run(labels_topic=stream.labels, label_wait=1e12, accept=["settings"])
+    assert totals.labels == {"learned": 2, "duplicate": 1}
+    assert stream.export().class_counts == counts | {"a": counts["a"] + 1, "b": counts["b"] + 1}
