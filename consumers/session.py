@@ -75,9 +75,18 @@ class Session:
     def _poll(self, timeout: float) -> list[Batch]:
         self._observer.alive()
         batches = self._member.poll(timeout)
+        self._check_assignment()
+        return batches
+
+    def _check_assignment(self) -> None:
         if self._member.changes != self._changes:
             raise _Interrupted
-        return batches
+
+    def _credentials(self) -> object:
+        """Never those of a later assignment, under which the broker would take stale work."""
+        credentials = self._member.credentials()
+        self._check_assignment()
+        return credentials
 
     def _tick(self) -> None:
         """Stays in the group during a restore, and calls it off when it has become pointless."""
@@ -110,7 +119,7 @@ class Session:
                 idleness.check()
             last = self._stop.is_set()
             due = last or not tenure.seconds_to_commit()
-            if due and (report := tenure.commit(self._member.credentials(), last)):
+            if due and (report := tenure.commit(self._credentials(), last)):
                 self._observer.committed(report)
 
     def _take_over(self, topics: Topics, partitions: list[int], resources: ExitStack) -> Tenure:
