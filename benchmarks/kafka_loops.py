@@ -65,7 +65,7 @@ def _bare_step():
         return encode(
             {
                 "prediction": event["y"],
-                "probabilities": {"a": event["x0"], "b": event["x1"]},
+                "probabilities": {"a": event["x0"] / 7, "b": event["x1"] / 7},  # all 17 digits
                 "partition": 0,
                 "offset": offset,
                 "model_version": offset,
@@ -122,6 +122,8 @@ def bare_confluent(brokers, topic, group, count):
         while done < count and time.monotonic() < deadline:
             messages = consumer.consume(POLL_MESSAGES, 0.1)
             for message in messages:
+                if message.error():
+                    raise RuntimeError(message.error())
                 producer.produce(out, step(message.value(), message.offset()), message.key(), 0)
             done += len(messages)
         offsets = [TopicPartition(topic, 0, done)]

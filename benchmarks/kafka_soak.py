@@ -97,6 +97,8 @@ def kills(new_stream, size):
                 if rng.random() < 0.6:  # otherwise it falls in a rebalance or a restore
                     stream.await_progress()
                 time.sleep(rng.uniform(0, 2))
+                for worker in workers:
+                    assert worker.poll() is None, f"it ended by itself:\n{worker.log.read_text()}"
                 workers.pop(rng.randrange(3)).kill()
                 workers.append(spawn())
         stream.run(labels_topic=stream.labels, until_idle=1)

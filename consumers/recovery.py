@@ -105,6 +105,9 @@ def restore(
             shard.adopt(setup)
     if 0 in shards and model.class_counts:
         log.info("group %s has a model already; the one given is not loaded", settings.group)
+    for shard in shards.values():
+        if describe(shard.scorer.model) != describe(model):
+            model = shard.scorer.model.clone()  # added partitions must merge with the stored ones
     for partition in set(partitions) - shards.keys():
         # Merged models would hold a warm start once for each partition.
         warm = partition == 0 or not model.mergeable

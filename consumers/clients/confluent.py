@@ -1,10 +1,11 @@
 """The fast client, confluent-kafka."""
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import groupby
-from typing import Any
+from itertools import groupby, repeat
+from typing import Any, TypeVar
 
 from confluent_kafka import (
     Consumer,
@@ -26,8 +27,10 @@ from confluent_kafka.cimpl import NewPartitions, NewTopic
 from streamnb.consumers.clients import base
 from streamnb.consumers.clients.base import REQUEST_SECONDS, Batch, Edge, Headers, Place, Shape
 from streamnb.consumers.clients.confluent_access import access_config, open_admin
-from streamnb.consumers.errors import Outage
+from streamnb.consumers.errors import Outage, Refusal
 from streamnb.consumers.settings import Connection
+
+Role = TypeVar("Role", Consumer, Producer)
 
 
 def connection_config(connection: Connection) -> dict[str, Any]:
@@ -95,6 +98,14 @@ def _translated(*tolerated: int) -> Iterator[None]:
     except SystemError as error:
         # A producer that was fenced during `flush` calls back with its exception already set.
         raise Outage(str(error.__cause__ or error)) from error
+
+
+def _open(role: Callable[[dict[str, Any]], Role], config: dict[str, Any]) -> Role:
+    """Opening connects to nothing yet, so only a setting can be at fault."""
+    try:
+        return role(config)
+    except KafkaException as error:
+        raise Refusal(f"confluent refuses a client setting: {error.args[0].str()}") from None
 
 
 def _partitions(offsets: Mapping[Place, int]) -> list[TopicPartition]:
@@ -179,8 +190,7 @@ class ConfluentClient:
 
 class _Reader:
     def __init__(self, config: dict[str, Any], timestamps: bool) -> None:
-        with _translated():
-            self._consumer = Consumer(config)
+        self._consumer = _open(Consumer, config)
         self._timestamps = timestamps
 
     def read_from(self, offsets: Mapping[Place, int]) -> None:
@@ -277,9 +287,9 @@ class _Writer:
         if transactional_id:
             config["transactional.id"] = transactional_id
             config["transaction.timeout.ms"] = int(timeout * 1000)
-        with _translated():
-            self._producer = Producer(config)
-            if transactional_id:
+        self._producer = _open(Producer, config)
+        if transactional_id:
+            with _translated():
                 self._producer.init_transactions(timeout)
 
     def begin(self) -> None:
@@ -298,8 +308,7 @@ class _Writer:
         where = -1 if partition is None else partition
         with _translated():
             if headers is None:
-                for key, value in zip(keys, values, strict=True):
-                    produce(topic, value, key, where)
+                deque(map(produce, repeat(topic), values, keys, repeat(where)), maxlen=0)
             else:
                 for key, value, extra in zip(keys, values, headers, strict=True):
                     produce(topic, value, key, where, headers=extra)

@@ -77,6 +77,8 @@ def producer_config(connection: Connection) -> dict[str, Any]:
 def _translated() -> Iterator[None]:
     try:
         yield
+    except errors.KafkaConfigurationError as error:
+        raise Refusal(f"kafka-python refuses a client setting: {error}") from None
     except errors.KafkaError as error:
         raise base.failure(getattr(error, "errno", None), error) from error
 

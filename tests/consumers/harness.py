@@ -56,6 +56,10 @@ def make_events(count, seed=0, start=0):
     return events
 
 
+def flipped(events):
+    return {key: event | {"y": "b" if event["y"] == "a" else "a"} for key, event in events.items()}
+
+
 def split_labels(events):
     features = {key: {k: v for k, v in event.items() if k != "y"} for key, event in events.items()}
     return features, {key: event["y"] for key, event in events.items()}

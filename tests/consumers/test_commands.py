@@ -12,17 +12,15 @@ import streamnb
 from streamnb.cli import main
 from streamnb.consumers.clients import connect
 from streamnb.consumers.settings import Connection
-from tests.consumers.harness import PATIENCE, assert_same_statistics, make_events, wait_for
+from tests.consumers.harness import PATIENCE, assert_same_statistics, flipped, make_events, wait_for
 
 
-@pytest.fixture
-def file(tmp_path):
+def write(path, events):
     """Boolean labels, some of them missing."""
-    path = tmp_path / "events.csv"
     with path.open("w", newline="") as output:
         rows = csv.writer(output)
         rows.writerow(["x", "colour", "y"])
-        for number, event in enumerate(make_events(3000).values()):
+        for number, event in enumerate(events):
             rows.writerow([event["x"], event["colour"], event["y"] == "a" if number % 50 else ""])
     return path
 
@@ -36,35 +34,42 @@ def produce(stream, file, *flags):
     command("produce", file, *connection, "--topic", stream.events, *flags)
 
 
-def export(stream):
+def export(stream, *flags):
     path = stream.folder / "exported.snb"
-    command("export", "--brokers", stream.brokers, "--group", stream.group, "--save", path)
+    command("export", "--brokers", stream.brokers, "--group", stream.group, "--save", path, *flags)
     return streamnb.load(path)
 
 
-def run(file):
+def run(file, *flags):
     model, predictions = file.with_name("run.snb"), file.with_name("run.jsonl")
-    command(
-        "run", file, "--target=y", "--model=naive", "--save", model, "--predictions", predictions
-    )
+    command("run", file, "--target=y", *flags, "--save", model, "--predictions", predictions)
     return streamnb.load(model), list(map(json.loads, predictions.read_text().splitlines()))
 
 
-def test_one_partition_predicts_what_run_predicts(stream, file, capsys):
-    model, expected = run(file)
-    produce(stream, file, "--partitions=1")
-    capsys.readouterr()
-    command("consume", *stream.flags(until_idle=0), "--json")
-    totals = json.loads(capsys.readouterr().out)
-    assert (totals["events"], totals["labels"]) == (3000, {"learned": 2940})
+@pytest.mark.parametrize("name", ["naive", "semi", "aode", "adaptive"])
+def test_one_partition_predicts_what_run_predicts_through_a_drift_and_a_restart(
+    stream, name, tmp_path, capsys
+):
+    response = "forget" if stream.client == "confluent" else "reset"
+    flags = [f"--model={name}", f"--on-drift={response}"]
+    events = [*make_events(2500).values(), *flipped(make_events(1000, seed=1)).values()]
+    model, expected = run(write(tmp_path / "whole.csv", events), *flags)
+    for part in (events[:3000], events[3000:]):
+        produce(stream, write(tmp_path / "part.csv", part), "--partitions=1")
+        capsys.readouterr()
+        command("consume", *stream.flags(until_idle=0), *flags, "--json")
+        totals = json.loads(capsys.readouterr().out)
+        assert (totals["events"], totals["labels"]) == (len(part), {"learned": len(part) * 0.98})
     for (_, found), row in zip(stream.predictions(), expected, strict=True):
         assert found["prediction"] == row["prediction"]
         assert found["probabilities"] == row["probabilities"]
-    assert export(stream).summary() == model.summary()
+    assert export(stream).summary() == export(stream, "--partition=0").summary() == model.summary()
+    assert sum(model.class_counts.values()) < 1050
 
 
-def test_a_survivor_finishes_the_file_and_its_late_labels(stream, file):
-    model, _ = run(file)
+def test_a_survivor_finishes_the_file_and_its_late_labels(stream, tmp_path):
+    file = write(tmp_path / "events.csv", make_events(3000).values())
+    model, _ = run(file, "--model=naive")
     stream.create(stream.events, 4)
     stream.create(stream.labels, 4)
     options = {"labels_topic": stream.labels}

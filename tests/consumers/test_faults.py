@@ -46,6 +46,7 @@ def test_kill_at_random_moments_with_late_labels(stream):
             if round % 2 == 0:
                 stream.await_progress()
             time.sleep(rng.uniform(0, 3))
+            assert [worker.poll() for worker in workers] == [None, None]
             workers.pop(rng.randrange(2)).kill()
             workers.append(stream.spawn(labels_topic=stream.labels))
     stream.run(labels_topic=stream.labels, until_idle=0.5)

@@ -6,14 +6,8 @@ import pytest
 
 from streamnb import NaiveBayes
 from streamnb.consumers import Refusal
-from tests.consumers.harness import learned_from, make_events, split_labels, wait_for
+from tests.consumers.harness import flipped, learned_from, make_events, split_labels, wait_for
 from tests.models.family import MIXED, each
-
-FLIP = {"a": "b", "b": "a"}
-
-
-def flipped(events):
-    return {key: event | {"y": FLIP[event["y"]]} for key, event in events.items()}
 
 
 def accuracy(stream, events):

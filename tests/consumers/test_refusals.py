@@ -57,6 +57,13 @@ def test_a_missing_topic_gets_one_line_and_nothing_is_created(stream, capfd):
         stream.export()
 
 
+def test_client_settings_that_contradict_each_other_are_not_retried(stream):
+    stream.create(stream.events)
+    name = "max.poll.interval.ms" if stream.client == "confluent" else "connections.max.idle.ms"
+    with pytest.raises(Refusal, match="refuses a client setting"):
+        stream.run(client_config={name: "1000"})
+
+
 def test_unequal_then_changed_partition_counts(stream, events):
     stream.create(stream.labels, 2)
     with pytest.raises(Refusal, match=r"has 1 partitions and .* has 2; add partitions"):
@@ -101,6 +108,14 @@ def test_settings_that_differ_from_the_stored_ones(stream, events):
     stream.send(stream.events, renamed)
     stream.run(NaiveBayes(alpha=2.0), target="z", accept=["settings"])
     stream.run(target="z")
+    stream.assert_exactly_once(events | more)
+
+
+def test_added_partitions_take_the_stored_models_settings(stream, events):
+    grow(stream, stream.events, 2)
+    more = make_events(20, start=50)
+    stream.send(stream.events, more, "consistent_random")
+    stream.run(NaiveBayes(half_life=5), accept=["settings", "partitions"])
     stream.assert_exactly_once(events | more)
 
 
