@@ -1,7 +1,7 @@
 """A worker's Prometheus metrics and its health. No label's value comes from a message."""
 
-import time
 from collections.abc import Mapping
+from time import monotonic
 from typing import Any, get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
@@ -19,7 +19,7 @@ class Metrics(Observer):
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
         self._ready = False
-        self._seen = time.monotonic()
+        self._seen = monotonic()
         own: dict[str, Any] = {"namespace": "streamnb", "registry": self.registry}
 
         def counters(name: str, help: str, label: str, values: tuple[str, ...]) -> Counter:
@@ -48,13 +48,13 @@ class Metrics(Observer):
         ProcessCollector(registry=self.registry)
 
     def is_live(self) -> bool:
-        return time.monotonic() - self._seen < STUCK_SECONDS
+        return monotonic() - self._seen < STUCK_SECONDS
 
     def is_ready(self) -> bool:
         return self._ready and self.is_live()
 
     def alive(self) -> None:
-        self._seen = time.monotonic()
+        self._seen = monotonic()
 
     def unready(self) -> None:
         self._ready = False

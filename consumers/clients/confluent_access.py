@@ -7,7 +7,7 @@ from typing import Any
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 
-from streamnb.consumers.clients.base import CONNECT_SECONDS
+from streamnb.consumers.clients import base
 from streamnb.consumers.clients.diagnosis import Diagnosis
 from streamnb.consumers.errors import Refusal
 from streamnb.consumers.settings import Connection
@@ -51,8 +51,9 @@ def open_admin(connection: Connection, config: dict[str, Any]) -> AdminClient:
     try:
         admin = AdminClient(config)
     except KafkaException as error:
-        raise Refusal(f"confluent refuses a client setting: {error.args[0].str()}") from None
-    answer = admin.describe_cluster(request_timeout=CONNECT_SECONDS)
+        reason = error.args[0].str().strip()
+        raise Refusal(f"confluent refuses a client setting: {reason}") from None
+    answer = admin.describe_cluster(request_timeout=base.CONNECT_SECONDS)
     while not answer.done():
         admin.poll(0.01)
         diagnosis.check()

@@ -20,6 +20,14 @@ _CAUSES = {
     r"illegalsaslstate|not valid in current sasl state": "this port takes no SASL; drop --sasl",
     r"authentication failed(?!.*local:)": "the broker rejects the user name or password",
 }
+_ABSENCES = {
+    r"refused": "its address, or the one that it advertises, refuses connections",
+    r"resolve|dns|name or service": "its host name, or the one that it advertises, is unknown",
+}
+
+
+def _told(meanings: dict[str, str], text: str) -> str | None:
+    return next((told for pattern, told in meanings.items() if re.search(pattern, text)), None)
 
 
 class Diagnosis:
@@ -28,14 +36,12 @@ class Diagnosis:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._cause: str | None = None
-        self._hung_up = False
+        self._absence: str | None = None
 
     def note(self, failure: object) -> None:
         text = str(failure).lower()
-        self._cause = self._cause or next(
-            (cause for pattern, cause in _CAUSES.items() if re.search(pattern, text)), None
-        )
-        self._hung_up |= bool(re.search(r"disconnected|handshake|reset by peer|broken pipe", text))
+        self._cause = self._cause or _told(_CAUSES, text)
+        self._absence = self._absence or _told(_ABSENCES, text)
 
     def check(self) -> None:
         if self._cause:
@@ -44,9 +50,12 @@ class Diagnosis:
     def outage(self) -> Outage:
         """Raises Refusal instead, if that is what the failures amount to."""
         self.check()
-        connection, hint = self._connection, None
-        if self._hung_up and not connection.encrypted:
-            hint = "it hangs up: does it need --tls" + ("?" if connection.sasl else " or --sasl?")
-        elif self._hung_up:
-            hint = "it hangs up: is this port without TLS, or does it need --sasl or --tls-cert?"
+        connection = self._connection
+        if self._absence:
+            hint = self._absence
+        elif not connection.encrypted:
+            hint = "does the port need --tls" + ("?" if connection.sasl else " or --sasl?")
+        else:
+            # A broker hangs up on the wrong protocol, and gives no reason.
+            hint = "is the port without TLS, or does it need --sasl or --tls-cert?"
         return unreachable(connection.brokers, hint)

@@ -15,6 +15,7 @@ from streamnb.consumers.settings import Connection
 _DEFAULTS = (
     KafkaAdminClient.DEFAULT_CONFIG | KafkaConsumer.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG
 )
+_PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
 
 
 def access_config(connection: Connection, role: Any) -> dict[str, Any]:
@@ -27,6 +28,9 @@ def access_config(connection: Connection, role: Any) -> dict[str, Any]:
         if name in own or (name.startswith("ssl_") and connection.encrypted):
             raise Refusal(f"the client setting {name} clashes with the TLS and SASL options")
     config = {name: _typed(name, value) for name, value in passed.items()} | own
+    if config.get("security_protocol", "PLAINTEXT") not in _PROTOCOLS:
+        # The client would take any other spelling for PLAINTEXT.
+        raise Refusal(f"security_protocol must be one of {', '.join(_PROTOCOLS)}")
     if config.get("sasl_mechanism"):
         # At the debug level these two log each request's bytes, the password among them.
         for name in ("kafka.net.connection", "kafka.protocol.parser"):
@@ -85,6 +89,10 @@ def open_admin(connection: Connection, config: dict[str, Any]) -> Any:
 
     try:
         admin = KafkaAdminClient(**config, kafka_client=listening)
+        # This goes to an advertised address, which the certificate must fit as well.
+        with suppress(errors.KafkaError):
+            admin.describe_cluster()
+        diagnosis.check()
         del made[0]._manager.get_connection
         return admin
     except (errors.KafkaError, Refusal) as error:

@@ -72,7 +72,7 @@ def consume(
             **connection.keywords(),
             **worker.keywords(),
         ).run()
-    if as_json:
+    if as_json or worker.log_format == "json":
         say_json(vars(totals))
     else:
         say(str(totals))

@@ -87,10 +87,12 @@ class WorkerFlags:
     )
     metrics: Annotated[
         str | None,
-        Option(metavar="[HOST:]PORT", help="Serve /metrics, /live and /ready, on 127.0.0.1."),
+        Option(
+            metavar="[HOST:]PORT", help="Serve /metrics, /live and /ready; by default on loopback."
+        ),
     ] = None
     log_format: Annotated[
-        Literal["text", "json"], Option(help="json writes one object a line.")
+        Literal["text", "json"], Option(help="json writes one object a line, and implies --json.")
     ] = "text"
 
     def keywords(self) -> dict[str, Any]:
