@@ -1,6 +1,7 @@
 """Compiles every module of streamnb/_kernels. The rest of the build is in pyproject.toml."""
 
 import os
+import platform
 import sys
 from pathlib import Path
 
@@ -9,6 +10,10 @@ from setuptools import Extension, find_packages, setup
 
 # No fused multiply-add, so that a stored model continues bit for bit on another processor.
 FLAGS = ["-O3", "-g0", "-fno-trapping-math", "-fno-math-errno", "-ffp-contract=off"]
+FLAGS += ["-Wno-attributes"]  # pointers to Vectorised functions carry its attribute, harmlessly
+# What `Vectorised` in c.pxd stands for. Where the loader can choose, it adds an AVX2 variant.
+CAN_CHOOSE = platform.machine() == "x86_64" and platform.libc_ver()[0] == "glibc"
+VARIANTS = '__attribute__((target_clones("avx2", "default")))' if CAN_CHOOSE else ""
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": os.environ.get("STREAMNB_BOUNDS_CHECKS") == "1",
@@ -16,12 +21,14 @@ DIRECTIVES = {
     "cdivision": True,
     "initializedcheck": False,
     "auto_pickle": False,
+    "embedsignature.format": "clinic",
 }
 
 kernels = [
     Extension(
         f"streamnb._kernels.{source.stem}",
         [source.as_posix()],
+        define_macros=[("Vectorised", f"void {VARIANTS}")],
         extra_compile_args=[] if sys.platform == "win32" else FLAGS,
     )
     for source in sorted(Path("streamnb/_kernels").glob("[!_]*.py"))

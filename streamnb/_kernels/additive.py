@@ -6,11 +6,14 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.c import Doubles, Index, Integers, memcpy, memset
+    from streamnb._kernels.block import TILE, Block, in_range
+    from streamnb._kernels.c import Doubles, Index, Integers, Lanes, memcpy, memset
     from streamnb._kernels.core import Core
     from streamnb._kernels.grid import Grid, doubles, integers
     from streamnb._kernels.names import Names
-    from streamnb._kernels.table import BLOCK, Column, Columns, Table, in_range
+    from streamnb._kernels.table import BLOCK, Column, Columns, Table
+
+    LINES = 3
 
 # Below this many rows, setting up the columns costs more than it saves.
 _FEW_ROWS = cython.declare(cython.int, 24)
@@ -31,8 +34,12 @@ class Additive(Core):
         """Whether a numeric column of this name goes to the hooks."""
         raise NotImplementedError
 
-    def learn_numbers(self, key: Any, values: Doubles, weights: Doubles, ends: Integers) -> None:
-        """Learn a block that is sorted by class: class `k` ends at `ends[k]`."""
+    def sum_block(self, block: Block, codes: Integers, weights: Doubles, sums: Doubles) -> None:
+        """Add each row that has weight to its class's `LINES` lines of `TILE` sums."""
+        raise NotImplementedError
+
+    def learn_sums(self, key: Any, klass: Index, sums: Doubles) -> None:
+        """Learn what one column gave one class: `LINES` sums, each `TILE` after the last."""
         raise NotImplementedError
 
     def score_numbers(
@@ -57,7 +64,12 @@ class Additive(Core):
         batch: Additive = self.blank()
         batch.classes = Names(labels)
         batch._resize()
-        batch.learn_columns(table, integers(codes), doubles(weights))
+        row_codes: Integers = integers(codes)
+        row_weights: Doubles = doubles(weights)
+        row: Index
+        for row in range(table.rows):
+            batch.class_weights.data[row_codes[row]] += row_weights[row]
+        batch.learn_columns(table, row_codes, row_weights)
         self.admit(self.classes.count_new(batch.classes), self.fields.count_new(batch.fields))
         self.advance(events)
         self.join(batch)
@@ -77,60 +89,74 @@ class Additive(Core):
 
     def learn_columns(self, table: Table, codes: Integers, weights: Doubles) -> None:
         numeric, others = self._split(cython.cast(Columns, table))
-        classes: Index = self.classes.size
-        floats, indices = np.empty(2 * BLOCK), np.empty(BLOCK + classes + 1, dtype=np.int64)
-        values: Doubles = doubles(floats)
-        sorted_weights: Doubles = values + BLOCK
-        order: Integers = integers(indices)
-        ends: Integers = order + BLOCK
+        for first in range(0, len(numeric), TILE):
+            self._learn_numbers(Block(numeric[first : first + TILE]), table.rows, codes, weights)
         column: Column
         sums: Grid
+        klass: Index
+        row: Index
+        for row in range(0, table.rows, BLOCK):
+            for column, sums in others:
+                self._tally(column, row, codes, weights, sums)
+        for column, sums in others:
+            for row in range(sums.rows):
+                for klass in range(self.classes.size):
+                    if sums.row(row)[klass] > 0:
+                        self.cell.size = 0
+                        self.reader.put(column.key, column.decoded(row), self.cell)
+                        self._learn_cell(klass, sums.row(row)[klass])
+
+    def _learn_numbers(self, block: Block, rows: Index, codes: Integers, weights: Doubles) -> None:
+        sums: Grid = Grid(self.classes.size, LINES * TILE)
+        column: Column
         start: Index
         position: Index
+        row: Index
         klass: Index
-        for start in range(0, table.rows, BLOCK):
-            count: Index = min(BLOCK, table.rows - start)
-            _sort_by_class(codes + start, weights + start, count, classes, order, ends)
-            for klass in range(classes):
-                total: float = 0.0
-                for position in range(ends[klass - 1] if klass else 0, ends[klass]):
-                    sorted_weights[position] = weights[start + order[position]]
-                    total += sorted_weights[position]
-                self.class_weights.data[klass] += total
-            for column in numeric:
-                column.gather(start, order, ends[classes], values)
-                self._check(column.key, values, ends[classes])
-                self.learn_numbers(column.key, values, sorted_weights, ends)
-            for column, sums in others:
-                self._tally(column, start, codes, weights, sums)
-        for column, sums in others:
-            for position in range(sums.rows):
-                for klass in range(classes):
-                    if sums.row(position)[klass] > 0:
-                        self.cell.size = 0
-                        self.reader.put(column.key, column.decoded(position), self.cell)
-                        self._learn_cell(klass, sums.row(position)[klass])
+        for start in range(0, rows, BLOCK):
+            block.load(start)
+            if not in_range(block.values, block.rows * block.width, self.reader.reads_counts()):
+                for position, column in enumerate(block.columns):
+                    for row in range(block.rows):
+                        if weights[start + row] > 0:
+                            self._check(column.key, block.values[row * block.width + position])
+            self.sum_block(block, codes + start, weights + start, sums.data)
+        for position, column in enumerate(block.columns):
+            for klass in range(self.classes.size):
+                self.learn_sums(column.key, klass, sums.row(klass) + position)
 
     def score_columns(self, table: Table, out: Doubles) -> None:
         numeric, others = self._split(cython.cast(Columns, table))
         block = np.empty(BLOCK)
         values: Doubles = doubles(block)
         column: Column
+        sums: Grid = Grid(BLOCK if others else 0, self._scratch_width())
         evidence: Grid
+        klass: Index
         start: Index
+        row: Index
         for start in range(0, table.rows, BLOCK):
             count: Index = min(BLOCK, table.rows - start)
             for column in numeric:
-                column.gather(start, cython.NULL, count, values)
-                self._check(column.key, values, count)
+                column.gather(start, count, values, 1)
+                if not in_range(values, count, self.reader.reads_counts()):
+                    for row in range(count):
+                        self._check(column.key, values[row])
                 self.score_numbers(column.key, values, count, out + start, table.rows)
-            for column, evidence in others:
-                self._look_up(column, start, out, evidence)
+            if others:
+                memset(sums.data, 0, count * sums.stride * 8)
+                for column, evidence in others:
+                    self._look_up(column, start, evidence, sums.data)
+                for klass in range(self.classes.size):
+                    for row in range(count):
+                        out[klass * table.rows + start + row] += sums.data[
+                            row * sums.stride + klass
+                        ]
 
     def _split(self, table: Columns) -> tuple[list[Any], list[Any]]:
         """The columns for the hooks; and the others, each with a row of scratch for each code."""
         numeric, others = [], []
-        width: Index = self.classes.size + 1
+        width: Index = self._scratch_width()
         column: Column
         for column in table.columns:
             if self.reader.ignores(column.key):
@@ -142,15 +168,15 @@ class Additive(Core):
                 others.append((column, Grid(min(column.span(), 4 * table.rows // width), width)))
         return numeric, others
 
-    def _check(self, key: Any, values: Doubles, count: Index) -> None:
+    def _scratch_width(self) -> Index:
+        """Room for each class and a flag, in whole Lanes."""
+        return self.classes.size // 4 * 4 + 4
+
+    def _check(self, key: Any, number: float) -> None:
         """Have the reader refuse what it would refuse in an event."""
-        position: Index
-        counts: cython.bint = self.reader.reads_counts()
-        if not in_range(values, count, counts):
-            for position in range(count):
-                if values[position] < (0.0 if counts else -1e100) or values[position] > 1e100:
-                    self.cell.size = 0
-                    self.reader.put_number(key, values[position], self.cell)
+        if number < (0.0 if self.reader.reads_counts() else -1e100) or number > 1e100:
+            self.cell.size = 0
+            self.reader.put_number(key, number, self.cell)
 
     def _learn_cell(self, klass: Index, weight: float) -> None:
         if self.locate(self.cell):
@@ -180,47 +206,44 @@ class Additive(Core):
                 column.put(row, self.reader, self.cell)
                 self._learn_cell(codes[row], weights[row])
 
-    def _look_up(self, column: Column, start: Index, out: Doubles, evidence: Grid) -> None:
-        """Add a block's evidence. A code's row of `evidence` ends in 1 once it is filled in."""
-        values: Integers = column.block_codes(start, evidence.rows)
-        cells: Doubles = evidence.data
-        classes: Index = self.classes.size
-        rows: Index = column.rows
-        count: Index = min(BLOCK, rows - start)
-        row: Index
+    def _look_up(self, column: Column, start: Index, evidence: Grid, sums: Doubles) -> None:
+        """Add a block's evidence to its rows of `sums`, which are as wide as those of `evidence`.
+
+        A code's row of `evidence` ends in 1 once it is filled in.
+        """
+        codes: Integers = column.block_codes(start, evidence.rows)
+        count: Index = min(BLOCK, column.rows - start)
+        width: Index = evidence.stride
         klass: Index
-        for row in range(count):
-            values[row] *= classes + 1
-            if values[row] < 0 or not cells[values[row] + classes]:
-                self.cell.size = 0
-                column.put(start + row, self.reader, self.cell)
-                scores: Doubles = self._score_cell()
-                if values[row] >= 0:
-                    memcpy(cells + values[row], scores, classes * 8)
-                    cells[values[row] + classes] = 1.0
-                else:
-                    for klass in range(classes):
-                        out[klass * rows + start + row] += scores[klass]
-        for klass in range(classes):
-            line: Doubles = out + klass * rows + start
-            for row in range(count):
-                if values[row] >= 0:
-                    line[row] += cells[values[row] + klass]
+        row: Index = _add_known(codes, 0, count, evidence.data, width, sums)
+        while row < count:
+            self.cell.size = 0
+            column.put(start + row, self.reader, self.cell)
+            scores: Doubles = self._score_cell()
+            if codes[row] >= 0:
+                memcpy(evidence.row(codes[row]), scores, self.classes.size * 8)
+                evidence.row(codes[row])[width - 1] = 1.0
+            for klass in range(self.classes.size):
+                sums[row * width + klass] += scores[klass]
+            row = _add_known(codes, row + 1, count, evidence.data, width, sums)
 
 
-def _sort_by_class(
-    codes: Integers, weights: Doubles, count: Index, classes: Index, order: Integers, ends: Integers
-) -> None:
-    """A counting sort of the rows that have weight. `ends[classes]` is how many do."""
+def _add_known(
+    codes: Integers, first: Index, count: Index, evidence: Doubles, width: Index, sums: Doubles
+) -> Index:
+    """Add each row's evidence to its sums, up to the first row that has none. Returns that row."""
+    lanes = cython.declare(Lanes)
     row: Index
-    klass: Index
-    memset(ends, 0, (classes + 1) * 8)
-    for row in range(count):
-        ends[codes[row] + 1] += weights[row] > 0
-    for klass in range(classes):
-        ends[klass + 1] += ends[klass]
-    for row in range(count):  # each of `ends` moves from its class's start to its end
-        if weights[row] > 0:
-            position: Index = ends[codes[row]]
-            order[position] = row
-            ends[codes[row]] = position + 1
+    lane: Index
+    for row in range(first, count):
+        known: Doubles = evidence + codes[row] * width
+        if codes[row] < 0 or known[width - 1] == 0:
+            return row
+        klass: Index = width
+        while klass:
+            klass -= 4
+            for lane in range(4):
+                lanes[lane] = sums[row * width + klass + lane] + known[klass + lane]
+            for lane in range(4):
+                sums[row * width + klass + lane] = lanes[lane]
+    return count

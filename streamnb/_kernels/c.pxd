@@ -1,8 +1,10 @@
 # The C vocabulary of the kernels. c.pyi says the same to mypy.
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from cpython.dict cimport PyDict_GetItemWithError
+from cpython.dict cimport PyDict_GetItemWithError, PyDict_Next
+from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsDouble
+from cpython.object cimport PyObject
 from cpython.pythread cimport PyThread_get_thread_ident
 from cpython.unicode cimport (
     PyUnicode_AsUTF8AndSize,
@@ -19,6 +21,13 @@ ctypedef Py_ssize_t Index
 ctypedef int64_t* Integers
 ctypedef double* Doubles
 ctypedef short* Shorts
+ctypedef Index* Positions
+ctypedef PyObject* Borrowed
+ctypedef Borrowed Pair[2]
+
+# The return type, void, of a function whose loops gain from wider registers. setup.py defines it.
+cdef extern from *:
+    ctypedef void Vectorised
 
 # Four running sums side by side, which a compiler keeps in vector registers.
 ctypedef double Lanes[4]

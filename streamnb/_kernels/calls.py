@@ -11,6 +11,9 @@ if not cython.compiled:
     from streamnb._kernels.logs import best_of, softmax
 
 
+# Plain built-in methods are the quickest to call. river reads their signatures.
+@cython.binding(False)
+@cython.embedsignature(True)
 class EventCalls:
     """Holds the core, and nothing else."""
 

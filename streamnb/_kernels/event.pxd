@@ -14,6 +14,7 @@ cdef class Event:
     cdef object _memory
 
     cdef Index add_number(self, object key, double number) except -1
+    cdef bint add_floats(self, object x, Positions position, double lowest, Pair other) except -1
     cdef Index add(self, object key, Index kind, object value) except -1
     cdef void take(self, Event source, Index cell)
     cdef inline Index _append(self, object key, Index kind) except -1

@@ -6,7 +6,15 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.c import Doubles, Index
+    from streamnb._kernels.c import (
+        Borrowed,
+        Doubles,
+        Index,
+        Pair,
+        Positions,
+        PyDict_Next,
+        PyFloat_AS_DOUBLE,
+    )
     from streamnb._kernels.grid import integers
 
     NUMBER, CATEGORY, TEXT = range(3)
@@ -31,6 +39,24 @@ class Event:
         cell: Index = self._append(key, NUMBER)
         self.numbers[cell] = number
         return cell
+
+    def add_floats(self, x: Any, position: Positions, lowest: float, other: Pair) -> cython.bint:
+        """Append a dict's floats from `lowest` to 1e100, going on from `position[0]`.
+
+        Returns False at the end, or True with the first other key and value in `other`.
+        """
+        key = cython.declare(Borrowed)
+        value = cython.declare(Borrowed)
+        while PyDict_Next(x, position, cython.address(key), cython.address(value)):
+            # Growing could run any Python code, which a borrowed key may not outlive.
+            if type(cython.cast(object, value)) is float and self.size < len(self.keys):
+                number: float = PyFloat_AS_DOUBLE(cython.cast(object, value))
+                if lowest <= number <= 1e100:
+                    self.add_number(cython.cast(object, key), number)
+                    continue
+            other[0], other[1] = key, value
+            return True
+        return False
 
     def add(self, key: Any, kind: Index, value: Any) -> Index:
         cell: Index = self._append(key, kind)

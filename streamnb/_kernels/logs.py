@@ -3,7 +3,16 @@
 import cython
 
 if not cython.compiled:
-    from streamnb._kernels.c import INFINITY, Doubles, Index, Lanes, log, memcpy, uint64_t
+    from streamnb._kernels.c import (
+        INFINITY,
+        Doubles,
+        Index,
+        Lanes,
+        Vectorised,
+        log,
+        memcpy,
+        uint64_t,
+    )
 
 
 def log_share(count: float, total: float, smoothing: float, size: float) -> float:
@@ -25,13 +34,17 @@ def best_of(scores: Doubles, classes: Index, stride: Index) -> Index:
 def softmax(scores: Doubles, classes: Index, stride: Index) -> None:
     """Turn log scores into probabilities, in place. Equal infinities share equally."""
     scratch = cython.declare(Lanes)
-    softmax_block(scores, classes, stride, 1, scratch)
+    _softmax(scores, classes, stride, 1, scratch)
 
 
 def softmax_block(
     scores: Doubles, classes: Index, stride: Index, rows: Index, scratch: Doubles
-) -> None:
+) -> Vectorised:
     """`softmax` of each `scores[class * stride + row]`. `scratch` holds two doubles a row."""
+    _softmax(scores, classes, stride, rows, scratch)
+
+
+def _softmax(scores: Doubles, classes: Index, stride: Index, rows: Index, scratch: Doubles) -> None:
     tops: Doubles = scratch
     totals: Doubles = scratch + rows
     line: Doubles

@@ -1,4 +1,5 @@
 cimport cython
+from streamnb._kernels.block cimport TILE, Block
 from streamnb._kernels.c cimport *
 from streamnb._kernels.event cimport NUMBER, Event
 from streamnb._kernels.grid cimport Grid, checked
@@ -7,7 +8,8 @@ cdef enum:
     WEIGHT, MEAN, SQUARES, MOMENT_SIZE
 
 cdef void add_moment(Doubles moment, double weight, double mean, double squares) noexcept
-cdef void add_sample(Doubles moment, Doubles values, Doubles weights, Index count) noexcept
+cdef Vectorised add_row_moments(Block block, Integers codes, Doubles weights, Doubles sums) noexcept
+cdef inline void _pool(Doubles moment, Index step, double weight, double mean, double squares) noexcept
 cdef dict describe_moment(Doubles moment, double unit)
 
 @cython.final

@@ -6,7 +6,8 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.c import Doubles, Index, Lanes, isnan, sqrt
+    from streamnb._kernels.block import TILE, Block
+    from streamnb._kernels.c import Doubles, Index, Integers, Vectorised, isnan, sqrt
     from streamnb._kernels.event import NUMBER, Event
     from streamnb._kernels.grid import Grid, checked
 
@@ -16,58 +17,38 @@ if not cython.compiled:
 
 def add_moment(moment: Doubles, weight: float, mean: float, squares: float) -> None:
     """Pool two samples (Chan et al.). For a single value, `squares` is 0 and this is Welford."""
-    before: float = moment[WEIGHT]
-    if before > 0:
-        gap: float = mean - moment[MEAN]
-        total: float = before + weight
-        share: float = weight / total
-        moment[WEIGHT] = total
-        if share <= 0.5:
-            moment[MEAN] += gap * share
-            moment[SQUARES] += squares + gap * gap * (before * share)
-        else:  # step from the heavier side, or a faded huge mean would swamp the new one
-            share = before / total
-            moment[MEAN] = mean - gap * share
-            moment[SQUARES] += squares + gap * gap * (weight * share)
+    if moment[WEIGHT] > 0:
+        _pool(moment, 1, weight, mean, squares)
     else:
         moment[WEIGHT], moment[MEAN], moment[SQUARES] = weight, mean, squares
 
 
-def add_sample(moment: Doubles, values: Doubles, weights: Doubles, count: Index) -> None:
-    """Pool many values with positive weights at once, skipping NaN."""
-    start: Index = 0
-    while start < count and isnan(values[start]):
-        start += 1
-    if start == count:
-        return
-    # Sums about one of the values keep their precision, and a constant has no spread at all.
-    origin: float = values[start]
-    sums = cython.declare(Lanes)
-    firsts = cython.declare(Lanes)
-    seconds = cython.declare(Lanes)
-    lane: Index
-    position: Index
-    for lane in range(4):
-        sums[lane] = firsts[lane] = seconds[lane] = 0.0
-    tail: Index = count - (count - start) % 4
-    for position in range(start, tail, 4):
-        for lane in range(4):
-            gap: float = values[position + lane] - origin
-            sums[lane] += weights[position + lane]
-            firsts[lane] += weights[position + lane] * gap
-            seconds[lane] += weights[position + lane] * gap * gap
-    weight: float = sums[0] + sums[1] + sums[2] + sums[3]
-    first: float = firsts[0] + firsts[1] + firsts[2] + firsts[3]
-    second: float = seconds[0] + seconds[1] + seconds[2] + seconds[3]
-    offset: float = first / weight
-    squares: float = second - first * offset
-    # Otherwise there are gaps, or the origin was a light outlier and has cost too many digits.
-    if weight > 0 and squares >= second * 1e-3:
-        add_moment(moment, weight, origin + offset, squares)
-        start = tail
-    for position in range(start, count):
-        if not isnan(values[position]):
-            add_moment(moment, weights[position], values[position], 0.0)
+def add_row_moments(block: Block, codes: Integers, weights: Doubles, sums: Doubles) -> Vectorised:
+    """Pool each row of a block into its class's lines of `sums`, skipping NaN."""
+    width: Index = block.width
+    row: Index
+    column: Index
+    for row in range(block.rows):
+        weight: float = weights[row]
+        values: Doubles = block.values + row * width
+        lines: Doubles = sums + codes[row] * MOMENT_SIZE * TILE
+        for column in range(width if weight > 0 else 0):
+            gap: cython.bint = isnan(values[column])
+            _pool(lines + column, TILE, 0.0 if gap else weight, 0.0 if gap else values[column], 0.0)
+
+
+def _pool(moment: Doubles, step: Index, weight: float, mean: float, squares: float) -> None:
+    """`add_moment` without branches, so that it vectorises. The parts lie `step` apart."""
+    before: float = moment[WEIGHT * step]
+    centre: float = moment[MEAN * step]
+    total: float = before + weight
+    # Step from the heavier side, or a faded huge mean would swamp the new one.
+    start: float = centre if before >= weight else mean
+    gap: float = mean - centre if before >= weight else centre - mean
+    share: float = min(before, weight) / max(total, 5e-324)
+    moment[WEIGHT * step] = total
+    moment[MEAN * step] = start + gap * share
+    moment[SQUARES * step] += squares + gap * gap * (max(before, weight) * share)
 
 
 def describe_moment(moment: Doubles, unit: float) -> dict[str, Any]:

@@ -1,11 +1,14 @@
 from streamnb._kernels.additive cimport Additive
+from streamnb._kernels.block cimport TILE, Block
 from streamnb._kernels.c cimport *
 from streamnb._kernels.core cimport Core
 from streamnb._kernels.counts cimport Counts, entry_budget
 from streamnb._kernels.event cimport CATEGORY, NUMBER, TEXT, Event
 from streamnb._kernels.grid cimport Grid
 from streamnb._kernels.logs cimport log_share
-from streamnb._kernels.moments cimport WEIGHT, Moments, add_sample, describe_moment
+from streamnb._kernels.moments cimport (
+    MEAN, SQUARES, WEIGHT, Moments, add_moment, add_row_moments, describe_moment,
+)
 from streamnb._kernels.normals cimport NORMAL_SIZE, add_class_densities, add_log_densities, fit_normals
 from streamnb._kernels.reader cimport AS_NUMBER, Reader
 from streamnb._kernels.text cimport tokens_of

@@ -8,13 +8,22 @@ from streamnb._kernels.counts import MAX_LEVELS, MAX_WORDS
 
 if not cython.compiled:
     from streamnb._kernels.additive import Additive
-    from streamnb._kernels.c import Doubles, Index, Integers, isnan
+    from streamnb._kernels.block import TILE, Block
+    from streamnb._kernels.c import Doubles, Index, Integers
     from streamnb._kernels.core import Core
     from streamnb._kernels.counts import Counts, entry_budget
     from streamnb._kernels.event import CATEGORY, NUMBER, TEXT, Event
     from streamnb._kernels.grid import Grid
     from streamnb._kernels.logs import log_share
-    from streamnb._kernels.moments import WEIGHT, Moments, add_sample, describe_moment
+    from streamnb._kernels.moments import (
+        MEAN,
+        SQUARES,
+        WEIGHT,
+        Moments,
+        add_moment,
+        add_row_moments,
+        describe_moment,
+    )
     from streamnb._kernels.normals import (
         NORMAL_SIZE,
         add_class_densities,
@@ -157,21 +166,18 @@ class NaiveCore(Additive):
         field: Index = self.fields.find(key)
         return self.reader.mode_of(key) <= AS_NUMBER and (field < 0 or self.levels[field] is None)
 
-    def learn_numbers(self, key: Any, values: Doubles, weights: Doubles, ends: Integers) -> None:
-        field: Index = self.fields.find(key)
-        start: Index = 0
-        klass: Index
-        for klass in range(self.classes.size):
-            while field < 0 and start < ends[klass] and isnan(values[start]):
-                start += 1
-            if start < ends[klass]:
-                if field < 0:
-                    self.admit(0, 1)
-                    field = self.fields.add(key)
-                    self._resize()
-                moment: Doubles = self.moments.at(field, klass)
-                add_sample(moment, values + start, weights + start, ends[klass] - start)
-            start = ends[klass]
+    def sum_block(self, block: Block, codes: Integers, weights: Doubles, sums: Doubles) -> None:
+        add_row_moments(block, codes, weights, sums)
+
+    def learn_sums(self, key: Any, klass: Index, sums: Doubles) -> None:
+        if sums[WEIGHT * TILE] > 0:
+            field: Index = self.fields.find(key)
+            if field < 0:
+                self.admit(0, 1)
+                field = self.fields.add(key)
+                self._resize()
+            moment: Doubles = self.moments.at(field, klass)
+            add_moment(moment, sums[WEIGHT * TILE], sums[MEAN * TILE], sums[SQUARES * TILE])
 
     def score_numbers(
         self, key: Any, values: Doubles, count: Index, out: Doubles, stride: Index

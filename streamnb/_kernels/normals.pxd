@@ -11,5 +11,5 @@ cdef void fit_normals(
 ) noexcept
 cdef double log_density(Doubles normal, double value) noexcept
 cdef void add_class_densities(Doubles normals, Index classes, double value, Doubles scores) noexcept
-cdef void add_log_densities(Doubles normal, Doubles values, Index count, Doubles out) noexcept
+cdef Vectorised add_log_densities(Doubles normal, Doubles values, Index count, Doubles out) noexcept
 cdef double _select(Doubles values, Index count, Index rank) noexcept

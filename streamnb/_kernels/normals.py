@@ -3,7 +3,17 @@
 import cython
 
 if not cython.compiled:
-    from streamnb._kernels.c import INFINITY, Doubles, Index, Lanes, isnan, log, memcpy, memset
+    from streamnb._kernels.c import (
+        INFINITY,
+        Doubles,
+        Index,
+        Lanes,
+        Vectorised,
+        isnan,
+        log,
+        memcpy,
+        memset,
+    )
     from streamnb._kernels.moments import MEAN, MOMENT_SIZE, SQUARES, WEIGHT, add_moment
 
     CENTRE, HALF_PRECISION, LOG_HEIGHT, NORMAL_SIZE = range(4)
@@ -94,7 +104,7 @@ def add_class_densities(normals: Doubles, classes: Index, value: float, scores: 
         scores[klass] += log_density(normals + klass * NORMAL_SIZE, value)
 
 
-def add_log_densities(normal: Doubles, values: Doubles, count: Index, out: Doubles) -> None:
+def add_log_densities(normal: Doubles, values: Doubles, count: Index, out: Doubles) -> Vectorised:
     """Add each value's log density to `out`, skipping NaN."""
     own = cython.declare(Lanes)  # a copy that writes to `out` can't touch, so the loop vectorises
     memcpy(own, normal, NORMAL_SIZE * 8)

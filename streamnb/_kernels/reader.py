@@ -11,7 +11,7 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.c import INFINITY, Index, PyLong_AsDouble, fabs, floor, isnan
+    from streamnb._kernels.c import INFINITY, Index, Pair, PyLong_AsDouble, fabs, floor, isnan
     from streamnb._kernels.event import CATEGORY, TEXT, Event
     from streamnb._kernels.text import is_prose, number_in, shortened, tokens_of
 
@@ -67,11 +67,14 @@ class Reader:
             if not isinstance(x, Mapping):
                 raise TypeError(f"an event must be a mapping of fields, not {type(x).__name__}")
             x = dict(x)
-        for key, value in cython.cast(dict, x).items():
-            if type(value) is float:
-                self.put_number(key, value, event)
-            else:
-                self.put(key, value, event)
+        size: Index = len(cython.cast(dict, x))
+        position: Index = 0
+        other = cython.declare(Pair)
+        while event.add_floats(x, cython.address(position), self.plain_from, other):
+            key, value = cython.cast(object, other[0]), cython.cast(object, other[1])
+            self.put(key, value, event)
+            if len(cython.cast(dict, x)) != size:
+                raise RuntimeError("the event changed size while it was being read")
 
     def put(self, key: Any, value: Any, event: Event) -> None:
         """Append one field to the event, unless it is missing or ignored."""

@@ -8,8 +8,6 @@ from streamnb._kernels.reader cimport Reader, is_missing, shown
 cdef enum:
     BLOCK = 256
 
-cdef bint in_range(Doubles values, Index count, bint counts) noexcept
-
 @cython.final
 cdef class Column:
     cdef readonly object key, array
@@ -28,7 +26,7 @@ cdef class Column:
     cdef object decoded(self, Index code)
     cdef Integers block_codes(self, Index start, Index span) except NULL
     cdef tuple as_labels(self, Doubles weights)
-    cdef void gather(self, Index start, Integers rows, Index count, Doubles out) noexcept
+    cdef void gather(self, Index start, Index count, Doubles out, Index step) noexcept
 
 cdef class Table:
     cdef readonly Index rows

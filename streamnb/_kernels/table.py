@@ -7,7 +7,7 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.c import Doubles, Index, Integers, int64_t, memcpy
+    from streamnb._kernels.c import Doubles, Index, Integers
     from streamnb._kernels.event import Event
     from streamnb._kernels.grid import doubles, integers
     from streamnb._kernels.names import Names
@@ -125,34 +125,18 @@ class Column:
                     after[code] = indices[row] + 1 if code >= 0 else 0
         return labels.items, array
 
-    def gather(self, start: Index, rows: Integers, count: Index, out: Doubles) -> None:
-        """Copy from a numeric column: these rows, counted from `start`, or with NULL the next."""
-        position: Index
+    def gather(self, start: Index, count: Index, out: Doubles, step: Index) -> None:
+        """Copy rows of a numeric column to every `step`th place of `out`."""
+        row: Index
         stride: Index = self.stride
         if self.floats:
             floats: Doubles = self.floats + start * stride
-            for position in range(count):
-                out[position] = floats[(rows[position] if rows else position) * stride]
+            for row in range(count):
+                out[row * step] = floats[row * stride]
         else:
             codes: Integers = self.codes + start * stride
-            for position in range(count):
-                out[position] = codes[(rows[position] if rows else position) * stride]
-
-
-def in_range(values: Doubles, count: Index, counts: cython.bint) -> cython.bint:
-    """A quick check that all are numbers up to 1e100 in size and, for `counts`, have no sign."""
-    limit: float = 1e100
-    most: int64_t = 0
-    bits: int64_t = 0
-    memcpy(cython.address(most), cython.address(limit), 8)
-    too_large: int64_t = 0
-    signs: int64_t = 0
-    position: Index
-    for position in range(count):  # as integers, since only then does the loop vectorise
-        memcpy(cython.address(bits), values + position, 8)
-        too_large |= most - (bits & cython.cast(int64_t, 0x7FFFFFFFFFFFFFFF))
-        signs |= bits
-    return too_large >= 0 and (signs >= 0 or not counts)
+            for row in range(count):
+                out[row * step] = codes[row * stride]
 
 
 class Table:

@@ -8,15 +8,16 @@ import numpy as np
 from streamnb._kernels.counts import MAX_WORDS
 
 if not cython.compiled:
-    from streamnb._kernels.additive import Additive
-    from streamnb._kernels.c import Doubles, Index, Integers, Lanes, exp
+    from streamnb._kernels.additive import LINES, Additive
+    from streamnb._kernels.block import TILE, Block, in_range
+    from streamnb._kernels.c import Doubles, Index, Integers, Lanes, Vectorised, exp
     from streamnb._kernels.core import Core
     from streamnb._kernels.counts import Counts, entry_budget
     from streamnb._kernels.event import Event
     from streamnb._kernels.grid import doubles
     from streamnb._kernels.logs import log_share
     from streamnb._kernels.reader import Reader
-    from streamnb._kernels.table import SparseRows, Table, in_range
+    from streamnb._kernels.table import SparseRows, Table
 
 
 class MultinomialCore(Additive):
@@ -72,19 +73,12 @@ class MultinomialCore(Additive):
     def takes_numbers(self, key: Any) -> cython.bint:
         return True
 
-    def learn_numbers(self, key: Any, values: Doubles, weights: Doubles, ends: Integers) -> None:
-        start: Index = 0
-        klass: Index
-        position: Index
-        slot: Index = -1
-        for position in range(ends[self.classes.size]):
-            if values[position] > 0:
-                slot = self.words.slot_of(key)
-                break
-        self._to_amounts(values, ends[self.classes.size])
-        for klass in range(self.classes.size if slot >= 0 else 0):
-            self.words.add(slot, klass, _dot(values + start, weights + start, ends[klass] - start))
-            start = ends[klass]
+    def sum_block(self, block: Block, codes: Integers, weights: Doubles, sums: Doubles) -> None:
+        _sum_amounts(block, codes, weights, sums, self.threshold, self.binary)
+
+    def learn_sums(self, key: Any, klass: Index, sums: Doubles) -> None:
+        if sums[TILE] > 0:
+            self.words.add(self.words.slot_of(key), klass, sums[0])
 
     def score_numbers(
         self, key: Any, values: Doubles, count: Index, out: Doubles, stride: Index
@@ -94,22 +88,11 @@ class MultinomialCore(Additive):
             return
         once: Doubles = self._blank_scores()
         self.add_word(slot, 1.0, once)
-        self._to_amounts(values, count)
         klass: Index
-        position: Index
         for klass in range(self.classes.size):
-            scores: Doubles = out + klass * stride
-            evidence: float = once[klass]
-            for position in range(count):
-                term: float = values[position] * evidence  # NaN where 0 meets an infinity
-                scores[position] += term if values[position] > 0 else 0.0
-
-    def _to_amounts(self, values: Doubles, count: Index) -> None:
-        threshold: float = self.threshold
-        binary: cython.bint = self.binary
-        position: Index
-        for position in range(count):
-            values[position] = _amount(values[position], threshold, binary)
+            _add_amounts(
+                values, count, once[klass], out + klass * stride, self.threshold, self.binary
+            )
 
     def suits_columns(self, table: Table) -> cython.bint:
         if isinstance(table, SparseRows):  # its loops keep a row of scratch for every column
@@ -124,30 +107,24 @@ class MultinomialCore(Additive):
             Additive.learn_columns(self, table, codes, weights)
             return
         sparse: SparseRows = table
-        self._check_entries(sparse, weights)
         # Summed by column first: the zeros cost nothing until they are touched.
         classes: Index = self.classes.size
         memory, seen = np.zeros((sparse.width, classes)), np.zeros(sparse.width, dtype=np.bool_)
-        sums: Doubles = doubles(memory)
         occurs: cython.p_char = cython.cast(cython.p_char, doubles(seen))
-        columns: cython.p_int = sparse.indices
-        numbers: Doubles = sparse.numbers
-        threshold: float = self.threshold
-        binary: cython.bint = self.binary
+        sums: Doubles = doubles(memory)
         row: Index
-        entry: Index
-        klass: Index
         for row in range(sparse.rows):
-            weight: float = weights[row]
-            klass = codes[row]
-            self.class_weights.data[klass] += weight
-            for entry in range(sparse.starts[row], sparse.starts[row + 1] if weight > 0 else 0):
-                if numbers[entry] > 0:
-                    column: Index = columns[entry]
-                    sums[column * classes + klass] += weight * _amount(
-                        numbers[entry], threshold, binary
-                    )
-                    occurs[column] = 1
+            if weights[row] > 0 and not _sum_entries(
+                sparse,
+                row,
+                weights[row],
+                sums + codes[row],
+                classes,
+                occurs,
+                self.threshold,
+                self.binary,
+            ):
+                sparse.fill(row, self.reader, self.event)  # raises, and names the field
         used = np.flatnonzero(seen)
         self.words.fill([sparse.keys[column] for column in used.tolist()], memory[used])
 
@@ -157,7 +134,6 @@ class MultinomialCore(Additive):
             return
         sparse: SparseRows = table
         classes: Index = self.classes.size
-        self._check_entries(sparse, cython.cast(Doubles, cython.NULL))
         memory, seen = np.zeros(sparse.width * classes + 4), np.zeros(sparse.width, dtype=np.bool_)
         evidence: Doubles = doubles(memory)
         occurs: cython.p_char = cython.cast(cython.p_char, doubles(seen))
@@ -172,6 +148,9 @@ class MultinomialCore(Additive):
         lanes = cython.declare(Lanes)
         for entry in range(sparse.starts[sparse.rows]):
             occurs[columns[entry]] = 1
+        if not in_range(sparse.numbers, sparse.starts[sparse.rows], True):
+            for row in range(sparse.rows):
+                sparse.fill(row, self.reader, self.event)  # refuses what it would in an event
         for column in np.flatnonzero(seen).tolist():
             slot: Index = self.words.names.find(sparse.keys[column])
             if slot >= 0:
@@ -188,14 +167,6 @@ class MultinomialCore(Additive):
                             lanes[lane] += times * evidence[columns[entry] * classes + klass + lane]
                 for lane in range(min(4, classes - klass)):
                     out[(klass + lane) * sparse.rows + row] += lanes[lane]
-
-    def _check_entries(self, table: SparseRows, weights: Doubles) -> None:
-        """Have the reader refuse what it would refuse in an event."""
-        row: Index
-        if not in_range(table.numbers, table.starts[table.rows], True):
-            for row in range(table.rows):
-                if not weights or weights[row] > 0:
-                    table.fill(row, self.reader, self.event)
 
     def rescale(self, factor: float) -> None:
         self.words.rescale(factor)
@@ -236,17 +207,66 @@ def _amount(count: float, threshold: float, binary: cython.bint) -> float:
     return (1.0 if binary else count) if count > threshold else 0.0
 
 
-def _dot(first: Doubles, second: Doubles, count: Index) -> float:
-    sums = cython.declare(Lanes)
-    lane: Index
-    position: Index
-    for lane in range(4):
-        sums[lane] = first[lane] * second[lane] if lane < count % 4 else 0.0
-    for position in range(count % 4, count, 4):
-        for lane in range(4):
-            sums[lane] += first[position + lane] * second[position + lane]
-    total: float = sums[0] + sums[1] + sums[2] + sums[3]
-    return total
+def _sum_amounts(
+    block: Block,
+    codes: Integers,
+    weights: Doubles,
+    sums: Doubles,
+    threshold: float,
+    binary: cython.bint,
+) -> Vectorised:
+    """A class's first line takes the amounts. Its second shows which words occurred at all."""
+    width: Index = block.width
+    row: Index
+    column: Index
+    for row in range(block.rows):
+        weight: float = weights[row]
+        values: Doubles = block.values + row * width
+        lines: Doubles = sums + codes[row] * LINES * TILE
+        for column in range(width if weight > 0 else 0):
+            count: float = values[column]
+            lines[column] += weight * _amount(count, threshold, binary)
+            lines[TILE + column] += count if count > 0 else 0.0
+
+
+def _sum_entries(
+    sparse: SparseRows,
+    row: Index,
+    weight: float,
+    sums: Doubles,
+    stride: Index,
+    occurs: cython.p_char,
+    threshold: float,
+    binary: cython.bint,
+) -> cython.bint:
+    """Add a row's amounts to `sums[column * stride]`. False if it holds what is not a count."""
+    columns: cython.p_int = sparse.indices
+    numbers: Doubles = sparse.numbers
+    entry: Index
+    for entry in range(sparse.starts[row], sparse.starts[row + 1]):
+        count: float = numbers[entry]
+        if 0 < count <= 1e100:
+            column: Index = columns[entry]
+            sums[column * stride] += weight * _amount(count, threshold, binary)
+            occurs[column] = 1
+        elif count < 0 or count > 1e100:
+            return False
+    return True
+
+
+def _add_amounts(
+    values: Doubles,
+    count: Index,
+    evidence: float,
+    out: Doubles,
+    threshold: float,
+    binary: cython.bint,
+) -> Vectorised:
+    row: Index
+    for row in range(count):
+        amount: float = _amount(values[row], threshold, binary)
+        term: float = amount * evidence  # NaN where 0 meets an infinity
+        out[row] += term if amount > 0 else 0.0
 
 
 class ComplementCore(MultinomialCore):

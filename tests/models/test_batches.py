@@ -157,3 +157,18 @@ def test_a_light_outlier_costs_a_batch_no_precision():
     batched = GaussianNB(half_life=2)
     batched.learn_many(values[:, None], ["a"] * len(values))
     assert_same(batched, by_row)
+
+
+@each([GaussianNB, *COUNTING])
+@pytest.mark.parametrize(
+    "view", [np.s_[:, :], np.s_[:, 3:40], np.s_[::-1, :], np.s_[::2, ::-1], np.s_[:, 5:6]]
+)
+def test_a_view_of_a_wide_matrix_equals_its_rows(kind, view):
+    rng = np.random.default_rng(0)
+    cells = rng.poisson(1.0, (700, 70)).astype(float)[view]
+    y, weights = rng.integers(3, size=len(cells)), np.ones(len(cells))
+    weights[300], cells[300] = 0, math.inf  # a row without weight is not looked at
+    rows = zip(cells, y.tolist(), weights, strict=True)
+    by_row, batched = taught(kind(), [(dict(enumerate(x)), y, w) for x, y, w in rows]), kind()
+    batched.learn_many(cells, y, weights)
+    assert_same(batched, by_row)

@@ -1,0 +1,22 @@
+cimport cython
+from streamnb._kernels.c cimport *
+from streamnb._kernels.grid cimport doubles
+from streamnb._kernels.table cimport BLOCK, Column
+
+cdef enum:
+    TILE = 32
+
+cdef bint in_range(Doubles values, Index count, bint counts) noexcept
+cdef Vectorised _find_faults(Doubles values, Index count, int64_t signs, Integers faults) noexcept
+
+@cython.final
+cdef class Block:
+    cdef list columns
+    cdef Doubles values
+    cdef Index rows, width
+    cdef Column _first
+    cdef object _memory
+    cdef Doubles _copy
+    cdef bint _side_by_side
+
+    cdef void load(self, Index start)
