@@ -6,8 +6,8 @@ import zlib
 from contextlib import suppress
 
 from streamnb import packing, snapshot
-from tests.consumers.fuzzing import mutate, mutate_bytes
 from tests.models.family import ALL, stream, taught
+from tests.mutation import mutate, mutate_bytes
 
 
 def sample_models():
