@@ -26,6 +26,8 @@ class Scorer(Step):
     alerts, late_refusals
         The monitor's alerts, and the (event, reason) of each delayed label that the model refused.
         The caller empties both.
+    dated
+        The fields whose dates were left out, each with its first. `kinds` keeps a field's dates.
     prediction, carried_label
         Of the last record scored.
 

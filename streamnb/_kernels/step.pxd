@@ -2,6 +2,7 @@ from streamnb._kernels.c cimport *
 from streamnb._kernels.calls cimport EventCalls
 from streamnb._kernels.core cimport Core
 from streamnb._kernels.event cimport Event
+from streamnb._kernels.intake cimport Feed, put_value
 from streamnb._kernels.logs cimport best_of, softmax
 from streamnb._kernels.metrics cimport Metrics, Outcome
 from streamnb._kernels.monitor cimport Monitor
@@ -19,6 +20,7 @@ cdef class Step:
     cdef readonly object prediction
     cdef readonly bint carried_label
     cdef readonly list alerts, late_refusals
+    cdef readonly dict dated
     cdef dict spellings, labels
     cdef Event event
     cdef Outcome outcome

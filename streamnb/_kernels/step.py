@@ -10,6 +10,7 @@ if not cython.compiled:
     from streamnb._kernels.calls import EventCalls
     from streamnb._kernels.core import Core
     from streamnb._kernels.event import Event
+    from streamnb._kernels.intake import Feed, put_value
     from streamnb._kernels.logs import best_of, softmax
     from streamnb._kernels.metrics import Metrics, Outcome
     from streamnb._kernels.monitor import Monitor
@@ -30,6 +31,7 @@ class Step:
         self.carried_label = False
         self.alerts: list[Any] = []
         self.late_refusals: list[Any] = []
+        self.dated: dict[Any, str] = {}
         self.spellings: dict[Any, Any] = {}
         self.labels: dict[Any, Any] = {}
         self.event, self.outcome = Event(), Outcome()
@@ -78,19 +80,20 @@ class Step:
     ) -> tuple[list[tuple[int, str]], list[Any]]:
         """`score` each row. Gives the refused rows with their reasons and, with `keep`, each row's
         probabilities (None if it was refused)."""
-        features: list[Any] = [
-            c for c in table.columns if c.key != self.target and c.key != self.id_field
+        core: Core = self.model.held()
+        feeds: list[Any] = [
+            Feed(c, core.reader, self.dated)
+            for c in table.columns
+            if c.key != self.target and c.key != self.id_field
         ]
         targets: Column = {c.key: c for c in table.columns}.get(self.target)  # type: ignore[assignment]
         refused, kept = [], []
-        column: Column
         row: Index
         for row in range(table.rows):
-            core: Core = self.model.held()
             try:
                 self.event.size = 0
-                for column in features:
-                    column.put(row, core.reader, self.event)
+                for feed in feeds:
+                    cython.cast(Feed, feed).put(row, self.event)
                 label = None if targets is None else self.label(targets.value(row))
                 served: Any = self._predict(label, keep)
                 self._advance()
@@ -132,7 +135,7 @@ class Step:
             if key == self.target:
                 label = self.label(value)
             elif self.id_field is None or key != self.id_field:
-                core.reader.put(key, value, self.event)
+                put_value(key, value, core.reader, self.event, self.dated)
         return label
 
     def _predict(self, label: Any, as_dict: cython.bint) -> dict[Any, float]:
