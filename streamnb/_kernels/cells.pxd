@@ -7,7 +7,7 @@ cdef Unsigned SEED, MULTIPLIER
 @cython.final
 cdef class Cells:
     cdef const unsigned char[::1] data
-    cdef const int[::1] offsets
+    cdef const int[::1] starts, ends
     cdef unsigned char[::1] filled
     cdef double[::1] number_of
     cdef int[::1] code_of, slots

@@ -15,7 +15,7 @@ MULTIPLIER = 0x9E3779B97F4A7C15
 
 
 class Cells:
-    """The cells `data[offsets[i]:offsets[i + 1]]`; scanning flags in `filled` those not blank.
+    """The cells `data[starts[i]:ends[i]]`; scanning flags in `filled` those not blank.
 
     A word is any cell that isn't blank or a plain number with the decimal mark `mark`. With a
     mark of 0, numbers are words too.
@@ -25,11 +25,11 @@ class Cells:
         codes: Each cell's index in `words()`, or -1.
     """
 
-    def __init__(self, data: Any, offsets: Any, mark: Index, filled: Any) -> None:
+    def __init__(self, data: Any, starts: Any, ends: Any, mark: Index, filled: Any) -> None:
         self.size = len(filled)
-        if len(offsets) != self.size + 1 or offsets[0] < 0 or offsets[self.size] > len(data):
-            raise ValueError("the offsets don't fit the cells")
-        self.data, self.offsets, self.mark, self.filled = data, offsets, mark, filled
+        if not len(starts) == len(ends) == self.size:
+            raise ValueError("each cell needs a start and an end")
+        self.data, self.starts, self.ends, self.mark, self.filled = data, starts, ends, mark, filled
         self.numbers: Any = np.empty(self.size)
         self.codes: Any = np.empty(self.size, np.int32)
         self.number_of, self.code_of = self.numbers, self.codes
@@ -48,8 +48,8 @@ class Cells:
         text: Bytes = cython.cast(Bytes, cython.address(self.data[0]))
         row: Index
         for row in range(self.size):
-            start: Index = self.offsets[row]
-            end: Index = self.offsets[row + 1]
+            start: Index = max(self.starts[row], 0)
+            end: Index = min(self.ends[row], self.data.shape[0])
             while start < end and text[start] == ord(" "):
                 start += 1
             while start < end and text[end - 1] == ord(" "):

@@ -1,5 +1,7 @@
 """The table of commands, and the one place where an error becomes a message."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -38,8 +40,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Imports and batches make many objects and few cycles, and the last collections are in vain.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    commands = [name for name in arguments[:1] if name in COMMANDS] or COMMANDS
     try:
-        status = build().main(arguments or ["--help"], "streamnb", standalone_mode=False)
+        status = build(commands).main(arguments or ["--help"], "streamnb", standalone_mode=False)
+        sys.stdout.flush()
     except typer.TyperException as error:
         warn(f"error: {error.format_message()}")
         return error.exit_code
@@ -47,8 +54,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return INTERRUPTED
     except (ValueError, TypeError, OSError, RuntimeError) as error:
         warn(f"error: {describe(error)}")
+        drop_unwritable_output()
         return 1
     return status if isinstance(status, int) else 0
+
+
+def drop_unwritable_output() -> None:
+    """Or Python would try again as it exits, and print a second error."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def describe(error: Exception) -> str:
@@ -59,7 +75,7 @@ def describe(error: Exception) -> str:
     return " ".join(str(error).splitlines()) or type(error).__name__
 
 
-def build() -> TyperGroup:
+def build(commands: Sequence[str] = COMMANDS) -> TyperGroup:
     app = typer.Typer(
         help="Bayesian classifiers that learn from a live stream, one event at a time.",
         epilog="Any option can be set in the environment: --half-life as STREAMNB_HALF_LIFE.",
@@ -67,7 +83,7 @@ def build() -> TyperGroup:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    for name in COMMANDS:
+    for name in commands:
         app.command(name)(with_flag_groups(getattr(import_module(f"streamnb.cli.{name}"), name)))
     group = typer.main.get_group(app)
     for command in group.commands.values():

@@ -3,8 +3,8 @@
 import os
 import stat
 import sys
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -18,6 +18,8 @@ def check_outputs(
     """Both map what to call a file, such as its flag, to its path."""
     taken = {identity(path): name for name, path in inputs.items() if path is not None}
     for flag, path in outputs.items():
+        if path == STANDARD and flag in PRINTABLE and (file := identity(1)) and file in taken:
+            raise ValueError(f"standard output would be added to {taken[file]}")
         if path is None or (path == STANDARD and flag in PRINTABLE):
             continue
         if path == STANDARD:
@@ -37,13 +39,27 @@ def check_outputs(
 def open_output(path: Path | None, stack: ExitStack) -> IO[bytes] | None:
     if path is None:
         return None
-    return sys.stdout.buffer if path == STANDARD else stack.enter_context(path.open("wb"))
+    if path == STANDARD:
+        return sys.stdout.buffer
+    file = path.open("wb")
+    stack.callback(naming_errors(path)(file.close))  # Closing tries a failed write again.
+    return file
 
 
-def identity(path: str | Path) -> object:
+@contextmanager
+def naming_errors(name: object) -> Iterator[None]:
+    """A failed write, unlike a failed open, doesn't say which file it was."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(name)
+        raise
+
+
+def identity(path: str | Path | int) -> object:
     """What all names of one file share, or None for a device or a pipe."""
     try:
         status = os.stat(0 if path == "-" else path)
     except OSError:
-        return os.path.realpath(path)
+        return os.path.realpath(str(path))
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None

@@ -3,12 +3,14 @@
 import sys
 from collections import deque
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 import msgspec
 
 from streamnb._kernels.table import Column, Columns
+from streamnb.cli.outputs import naming_errors
 from streamnb.cli.terminal import as_json, warn
 from streamnb.scorer import Scorer
 from streamnb.sources import BadRow, Batch, Coded
@@ -36,6 +38,7 @@ class Replay:
         self.alert_count = 0
         self._scorer = scorer
         self._unit = unit
+        self._dated = 0
         self._predictions = predictions
         self._alerts = alerts
         self._latest: deque[Any] = deque(maxlen=REPORTED_ALERTS)
@@ -67,7 +70,10 @@ class Replay:
     def write_report(self, path: Path, title: str) -> None:
         from streamnb.report import write_report
 
-        write_report(path, self._scorer, self._latest, title=title, alert_count=self.alert_count)
+        with naming_errors(path):
+            write_report(
+                path, self._scorer, self._latest, title=title, alert_count=self.alert_count
+            )
 
     def _score_rows(self, batch: Batch, keep: bool) -> tuple[list[tuple[int, str]], list[Any]]:
         if batch.columns is not None:
@@ -79,11 +85,18 @@ class Replay:
             try:
                 served.append(score(record))
             except (TypeError, ValueError) as error:
-                refused.append((row, str(error)))
+                is_unusable = isinstance(error, TypeError) and str(error).startswith("field ")
+                refused.append((row, f"{error}{'; --ignore leaves it out' * is_unusable}"))
         return refused, served
 
     def _catch_up(self) -> None:
         scorer = self._scorer
+        for name, date in islice(scorer.dated.items(), self._dated, None):
+            warn(
+                f"note: leaving out the dates in {name!r}, such as {date!r}: --category keeps them"
+            )
+        self._dated = len(scorer.dated)
+
         for event, reason in scorer.late_refusals:
             while event >= self._waiting[0][0] + len(self._waiting[0][1]):
                 self._waiting.popleft()
@@ -132,5 +145,6 @@ def write_lines(file: IO[bytes], items: list[Any]) -> None:
         data = ENCODER.encode_lines(items)
     except TypeError:  # A class such as True, which can't be a key as it is.
         data = ENCODER.encode_lines([as_json(msgspec.to_builtins(item)) for item in items])
-    file.write(data)
-    file.flush()
+    with naming_errors(getattr(file, "name", "standard output")):
+        file.write(data)
+        file.flush()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +48,17 @@ class Batch:
         placed: dict[int, dict[str, Any] | BadRow] = dict(zip(self.lines, records, strict=True))
         placed.update((bad.line, bad) for bad in self.bad)
         return [placed[line] for line in sorted(placed)]
+
+
+def merged(numbers: NDArray[np.float64], codes: NDArray[np.int32], values: list[Any]) -> Column:
+    """One column from its plain numbers, and the values of its other cells by their codes."""
+    if not values:
+        return numbers
+    if {float, NoneType}.issuperset(map(type, values)):
+        return np.where(codes < 0, numbers, np.array(values, np.float64)[codes])
+    plain = np.flatnonzero(numbers == numbers)
+    codes[plain] = np.arange(len(values), len(values) + len(plain))
+    return Coded(codes, values + numbers[plain].tolist())
 
 
 def values_of(column: Column) -> list[Any]:

@@ -8,29 +8,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamnb._kernels.cells import Cells, scan_all
-from streamnb.sources.batch import BadRow, Batch, Coded, Column
+from streamnb.sources.batch import BadRow, Batch, Coded, Column, merged
 from streamnb.sources.conventions import Conventions
 from streamnb.sources.delimited import Block, Delimited
 from streamnb.sources.naming import Wanted, folded
 from streamnb.sources.spelling import MAYBE_NO_WORD, NO_NUMBER
 
+TOTALS = ("total", "totals", "total:", "grand total", "subtotal", "sum")
+
 
 class CellReader:
     """Reads a delimited file's rows as batches of columns."""
 
-    def __init__(self, rows: Delimited, mark: str | None, wanted: Wanted) -> None:
+    def __init__(self, rows: Delimited, mark: str | None, wanted: Wanted, is_live: bool) -> None:
         self._rows = rows
         self._wanted = wanted
         self._names = list(rows.names.values())
+        self._folded_names = list(map(folded, self._names))
         self._target = self._names.index(wanted.target) if wanted.target in self._names else None
         self._verbatim = {at for at, name in enumerate(self._names) if name in wanted.verbatim}
         free = set(range(len(self._names))) - self._verbatim - {self._target}
         self._conventions = Conventions(rows.delimiter, mark, sorted(free), self._target)
         self._noted: set[int] = set()
+        self._is_live = is_live
 
     def batches(self, exact: bool) -> Iterator[Batch]:
         """With `exact`, whole numbers stay integers, at some cost in speed."""
-        for block in self._conventions.settled(self._rows.blocks()):
+        note = self._wanted.note if self._is_live else None
+        for block in self._conventions.settled(self._rows.blocks(), note):
             yield self._batch(block, exact)
 
     def _batch(self, block: Block, exact: bool) -> Batch:
@@ -39,12 +44,12 @@ class CellReader:
         scanned = []
         for at, (data, offsets) in enumerate(block.columns):
             as_words = exact or at == self._target or at in self._verbatim
-            scanned.append(Cells(data, offsets, 0 if as_words else mark, filled))
+            scanned.append(Cells(data, offsets[:-1], offsets[1:], 0 if as_words else mark, filled))
         scan_all(scanned)
         parts = [(cells.numbers, cells.codes, cells.words()) for cells in scanned]
         bad = block.bad
-        for row in self._repeats_of_header(parts):
-            bad.append(BadRow(block.lines[row], "it repeats the header"))
+        for row, reason in self._intruders(block, *parts[0][1:]):
+            bad.append(BadRow(block.lines[row], reason))
             filled[row] = 0
         lines = block.lines
         if not filled.all():
@@ -54,18 +59,22 @@ class CellReader:
         columns = {self._names[at]: self._column(at, *part, exact) for at, part in enumerate(parts)}
         return Batch(lines, bad, columns)
 
-    def _repeats_of_header(self, parts: list[tuple[Any, Any, list[str]]]) -> list[int]:
-        """The rows where files were joined end to end."""
-        repeats: Any = True
-        for name, (_, codes, words) in sorted(
-            zip(self._names, parts, strict=True), key=lambda column: len(column[1][2])
-        ):
-            spelling = folded(name)
-            matches = [code for code, word in enumerate(words) if folded(word) == spelling]
-            if not matches:
-                return []
-            repeats &= np.isin(codes, matches)
-        return np.flatnonzero(repeats).tolist() if len(parts) > 1 else []
+    def _intruders(self, block: Block, codes: Any, words: list[str]) -> Iterator[tuple[int, str]]:
+        """The rows that hold no data, found by the codes and words of the first column."""
+        header = self._folded_names
+        telltales = {self._names[0].casefold(), *TOTALS}
+        suspects = list(compress(count(), map(telltales.__contains__, map(str.casefold, words))))
+        for row in np.flatnonzero(np.isin(codes, suspects)).tolist() if suspects else ():
+            first, *rest = (folded(block.cell(row, at)) for at in range(len(header)))
+            if rest and [first, *rest] == header:
+                yield row, "it repeats the header"
+            elif first in TOTALS and self._are_totals(rest):
+                yield row, "it is a row of totals"
+
+    def _are_totals(self, cells: list[str]) -> bool:
+        """Total may also be a category, but then its rows look like the others."""
+        is_odd = "" in cells or self._conventions.has_words.get(0) is False
+        return is_odd and all(self._conventions.number(cell) is not None for cell in cells if cell)
 
     def _column(
         self,
@@ -82,15 +91,10 @@ class CellReader:
             values[code] = self._value(at, values[code])
         if exact or at == self._target or at in self._verbatim:
             return Coded(codes, values)
-        if str not in map(type, values):
-            return np.where(codes < 0, numbers, np.array(values, np.float64)[codes])
-        plain = np.flatnonzero(numbers == numbers)
-        if at not in self._noted and (len(plain) or self._conventions.has_words.get(at) is False):
+        has_numbers = self._conventions.has_words.get(at) is False or (numbers == numbers).any()
+        if has_numbers and at not in self._noted and str in map(type, values):
             self._note_mixed(at, codes, values)
-        if len(plain):
-            codes[plain] = np.arange(len(values), len(values) + len(plain))
-            values += numbers[plain].tolist()
-        return Coded(codes, values)
+        return merged(numbers, codes, values)
 
     def _value(self, at: int, word: str) -> Any:
         if not word or word == "?":

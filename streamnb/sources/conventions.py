@@ -1,11 +1,11 @@
 """Settles, from a file's first rows, what its ambiguous cells mean.
 
 The first evidence decides, and a row waits only while one of its own cells is in doubt. So the
-outcome doesn't depend on how the rows were batched, and a live stream is rarely held up.
+outcome doesn't depend on how a file's rows were batched.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from streamnb.sources.delimited import Block
 from streamnb.sources.layout import SAMPLE_ROWS
@@ -27,13 +27,22 @@ class Conventions:
         self._ambiguous: dict[int, tuple[int, str]] = {}
         self._has_integers: set[int] = set()
 
-    def settled(self, blocks: Iterator[Block]) -> Iterator[Block]:
-        """The same blocks, each as soon as all its cells have one meaning."""
+    def settled(
+        self, blocks: Iterator[Block], note_wait: Callable[[str], None] | None
+    ) -> Iterator[Block]:
+        """The same blocks, each as soon as all its cells have one meaning.
+
+        A live stream passes `note_wait`. It waits only for a number, where a guess could be a
+        thousand times out, and takes an early NA as missing.
+        """
         held: list[Block] = []
         for block in blocks:
             held.append(block)
             self._study(block)
-            if not self._awaiting_a_value and (self.mark or not self._ambiguous):
+            if self._ambiguous and not self.mark:
+                if note_wait and len(held) == 1:
+                    note_wait(f"waiting for more rows: {doubt(*min(self._ambiguous.values()))}")
+            elif note_wait or not self._awaiting_a_value:
                 yield from held
                 held.clear()
         self._conclude()
@@ -60,8 +69,7 @@ class Conventions:
                 return
             votes: Counter[str] = Counter()
             for at in columns:
-                data, offsets = block.columns[at]
-                if word := bytes(data[offsets[row] : offsets[row + 1]]).decode().strip():
+                if word := block.cell(row, at):
                     votes.update(self._study_cell(at, word, line))
             if not self.mark and votes["."] != votes[","]:
                 self.mark = votes.most_common(1)[0][0]
@@ -103,8 +111,12 @@ class Conventions:
         # Where a column has 999 beside 1.234, the two readings give different models.
         for at, (line, word) in self._ambiguous.items():
             if at in self._has_integers:
-                raise ValueError(
-                    f"line {line}: {word!r} may have thousands or decimals: "
-                    "pass --decimal point or --decimal comma"
-                )
+                raise ValueError(doubt(line, word))
         self.mark = "," if "," in min(self._ambiguous.values())[1] else "."
+
+
+def doubt(line: int, word: str) -> str:
+    return (
+        f"line {line}: {word!r} may have thousands or decimals: "
+        "pass --decimal point or --decimal comma"
+    )

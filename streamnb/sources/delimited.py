@@ -26,6 +26,10 @@ class Block(NamedTuple):
     columns: list[tuple[Any, Any]]
     bad: list[BadRow]
 
+    def cell(self, row: int, column: int) -> str:
+        data, offsets = self.columns[column]
+        return bytes(data[offsets[row] : offsets[row + 1]]).decode().strip()
+
 
 class RowError(Exception):
     """The row that was just taken can't be read."""
@@ -60,7 +64,11 @@ class Delimited:
     def blocks(self) -> Iterator[Block]:
         part = max(ARROW_CHUNK, self.width * PART_PER_COLUMN)
         while chunk := self.lines.chunk():
-            if len(chunk) >= ARROW_CHUNK and self.is_plain(chunk) and (block := self._whole(chunk)):
+            if chunk.isspace():
+                self.lines.count_off(chunk.count("\n"))
+            elif (
+                len(chunk) >= ARROW_CHUNK and self.is_plain(chunk) and (block := self._whole(chunk))
+            ):
                 yield block
             elif chunk.find("\n", part, -2 * part) > 0:
                 self.lines.divide(chunk, part)  # One odd row needn't slow down all the others.
@@ -107,8 +115,7 @@ class Delimited:
             (np.frombuffer(cells, np.uint8), np.frombuffer(offsets, np.int32, size + 1))
             for _, offsets, cells in buffers
         ]
-        self.lines.number += size
-        return Block(range(self.lines.number - size + 1, self.lines.number + 1), columns, [])
+        return Block(self.lines.count_off(size), columns, [])
 
     def _row_by_row(self) -> Block:
         numbers, rows, bad = [], [], []

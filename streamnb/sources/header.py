@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from statistics import median_high
 from typing import NamedTuple
 
-from streamnb.sources.layout import MAX_ROW_CHARACTERS, Layout
+from streamnb.sources.layout import MAX_COLUMNS, MAX_ROW_CHARACTERS, Layout
 from streamnb.sources.lines import OVERLONG_LINE, WRONG_ENCODING, Lines, check_text
 from streamnb.sources.naming import Wanted, folded
 
@@ -87,6 +87,8 @@ def candidates(lines: Lines, delimiters: str) -> Iterator[Candidate]:
             return
         if text != OVERLONG_LINE:
             check_text(text, lines.number + start + 1)
+        if max(map(text.count, delimiters)) >= MAX_COLUMNS:
+            raise ValueError(f"line {lines.number + start + 1} has over {MAX_COLUMNS:,} columns")
         if start == 0 and text.count("\0") * 3 > len(text):
             raise ValueError(f"line {lines.number + 1} is {WRONG_ENCODING}")
         end, joined = start + 1, text

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from streamnb.sources.batch import BadRow, Batch
+from streamnb.sources.json_columns import columns_of
 from streamnb.sources.layout import MAX_ROW_CHARACTERS, SAMPLE_ROWS
 from streamnb.sources.lines import TOO_LONG, WRONG_ENCODING, Lines, check_text, flaw_in
 from streamnb.sources.naming import Wanted, listed
@@ -17,14 +18,19 @@ OBJECTS = msgspec.json.Decoder(list[dict[str, Any]])
 # Python writes NaN for a missing number, which only its own decoder reads.
 LENIENT = json.JSONDecoder()
 BETWEEN_OBJECTS = re.compile(r"[\s,]*")
+JOINT = re.compile(r'\}([ \t\n,]*+)\{\s*+"')
 NOT_AN_OBJECT = "not a JSON object"
 
 
-def read_lines(lines: Lines) -> Iterator[Batch]:
+def read_lines(lines: Lines, wanted: Wanted, exact: bool) -> Iterator[Batch]:
+    """With `exact`, rows are always records, as they were written."""
     while chunk := lines.chunk():
+        starts_well = isinstance(decoded(chunk[: chunk.find("\n")], lines.number + 1), dict)
+        if not exact and starts_well and (found := columns_of(chunk, "\n", wanted)):
+            yield Batch(lines.count_off(found[0]), columns=found[1])
+            continue
         texts = chunk.split("\n")[:-1]
-        numbers = range(lines.number + 1, lines.number + len(texts) + 1)
-        lines.number += len(texts)
+        numbers = lines.count_off(len(texts))
         try:
             batch = Batch(numbers, records=list(map(OBJECT.decode, texts)))
         except (ValueError, RecursionError):
@@ -63,7 +69,7 @@ def sorted_out(rows: dict[int, dict[str, Any] | str]) -> Batch:
     return Batch(list(good), bad, records=list(good.values()))
 
 
-def read_sequence(pieces: Iterator[str]) -> Iterator[Batch]:
+def read_sequence(pieces: Iterator[str], wanted: Wanted, exact: bool) -> Iterator[Batch]:
     """Objects that may span lines. Nothing after a syntax error can be trusted, so one is fatal."""
     text, count, depth = "", 0, 0
     for piece in pieces:
@@ -76,10 +82,10 @@ def read_sequence(pieces: Iterator[str]) -> Iterator[Batch]:
                 continue
             if may_be_regular:
                 may_be_regular = False
-                end = text.rfind("}") + 1
-                if records := regular(text[at:end]):
-                    yield Batch(range(count + 1, count + len(records) + 1), records=records)
-                    at, count = end, count + len(records)
+                if quick := regular(text, at, count + 1, None if exact else wanted):
+                    batch, at = quick
+                    count += len(batch.lines)
+                    yield batch
                     continue
             if not (found := next_value(text, at, count + 1)):
                 break
@@ -97,11 +103,18 @@ def skipped(text: str, at: int) -> int:
     return gap.end() if gap else at
 
 
-def regular(text: str) -> list[dict[str, Any]] | None:
+def regular(text: str, at: int, first: int, wanted: Wanted | None) -> tuple[Batch, int] | None:
+    """Many objects at one go and where they end, if all is well. With `wanted`, try for columns."""
+    if not (joint := JOINT.search(text, at)):
+        return None
+    end = text.rfind(joint[0]) + 1
+    if wanted and (found := columns_of(text[at : end + len(joint[1])], joint[1], wanted)):
+        return Batch(range(first, first + found[0]), columns=found[1]), end
     try:
-        return OBJECTS.decode(f"[{text}]")
+        records = OBJECTS.decode(f"[{text[at:end]}]")
     except (ValueError, RecursionError):
         return None
+    return Batch(range(first, first + len(records)), records=records), end
 
 
 def next_value(text: str, at: int, number: int) -> tuple[dict[str, Any] | str, int] | None:
@@ -131,21 +144,24 @@ def with_wanted_names(batches: Iterator[Batch], wanted: Wanted) -> Iterator[Batc
     absent = set(wanted.required)
     count = 0
     for batch in batches:
-        for at, record in enumerate(batch.records):
+        records: list[dict[str, Any]] = [batch.columns] if batch.columns else batch.records
+        for at, record in enumerate(records):
             is_searching = count + at < SAMPLE_ROWS or wanted.target in absent
             if not is_searching and not renamed:
                 break
             if is_searching and (new := [name for name in paths(record) if name not in seen]):
                 seen.update(dict.fromkeys(new[: max(0, SAMPLE_ROWS * 10 - len(seen))]))
                 respelled = wanted.respellings(new).items()
-                renamed.update({a: b for a, b in respelled if a in record and b not in seen})
+                renamed.update({a: b for a, b in respelled if "." not in a and b not in seen})
                 absent.difference_update(new, renamed.values())
             if not renamed.keys().isdisjoint(record):
-                batch.records[at] = {renamed.get(key, key): value for key, value in record.items()}
-        if count < SAMPLE_ROWS <= count + len(batch.records):
+                fields = {renamed.get(key, key): value for key, value in record.items()}
+                record.clear()
+                record.update(fields)
+        if count < SAMPLE_ROWS <= count + len(batch.lines):
             for name in sorted(absent):
                 wanted.note(f"no field {name!r} in the first {SAMPLE_ROWS} records: {listed(seen)}")
-        count += len(batch.records)
+        count += len(batch.lines)
         yield batch
     for name in sorted(absent):
         if count and (count < SAMPLE_ROWS or name == wanted.target):

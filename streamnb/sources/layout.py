@@ -5,6 +5,7 @@ from dataclasses import dataclass
 # The rows in which a file must show its encoding, its decimal mark and its fields.
 SAMPLE_ROWS = 1000
 MAX_ROW_CHARACTERS = 1 << 24
+MAX_COLUMNS = 250_000
 
 
 @dataclass(frozen=True)

@@ -41,8 +41,13 @@ class Lines:
         self._next += count
         self.number += count
 
+    def count_off(self, count: int) -> range:
+        """The numbers of the lines in a chunk that has been read."""
+        self.number += count
+        return range(self.number - count + 1, self.number + 1)
+
     def chunk(self) -> str:
-        """Whole lines, or "" at the end. The caller adds them to `number`, or calls `hold`."""
+        """Whole lines, or "" at the end. The caller then calls `count_off` or `hold`."""
         held, self._ahead, self._next = self._ahead[self._next :], [], 0
         return "\n".join(held) + "\n" if held else self._read()
 

@@ -16,6 +16,7 @@ from streamnb.sources.naming import Wanted
 from streamnb.sources.stream import Stream
 
 BATCH_ROWS = 8192
+STRINGS = (pa.string(), pa.large_string(), pa.string_view())
 UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
 
@@ -28,8 +29,7 @@ def read_parquet(stream: Stream, wanted: Wanted, exact: bool) -> Iterator[Batch]
             shutil.copyfileobj(stream.bytes, data)
         try:
             file = parquet.ParquetFile(data, buffer_size=1 << 16, pre_buffer=False)
-            header = flattened(pa.Table.from_batches([], file.schema_arrow)).column_names
-            names = wanted.name_columns([UNNAMED_INDEX.sub("", name) for name in header])
+            names = usable_columns(file.schema_arrow, wanted)
             spelled = {wanted.target, *wanted.verbatim}
             count = 0
             for rows in file.iter_batches(BATCH_ROWS, use_threads=False):
@@ -43,6 +43,19 @@ def read_parquet(stream: Stream, wanted: Wanted, exact: bool) -> Iterator[Batch]
                 stream.position = (stream.size or 0) * count // file.metadata.num_rows
         except (pa.ArrowException, OSError) as error:
             raise ValueError(f"{stream.name} can't be read as Parquet: {error}") from error
+
+
+def usable_columns(schema: Any, wanted: Wanted) -> dict[int, str]:
+    schema = flattened(pa.Table.from_batches([], schema)).schema
+    names = wanted.name_columns([UNNAMED_INDEX.sub("", name) for name in schema.names])
+    for at, name in list(names.items()):
+        kind = getattr(schema[at].type, "storage_type", schema[at].type)
+        if types.is_nested(kind) and getattr(kind, "value_type", None) not in STRINGS:
+            if name == wanted.target:
+                raise ValueError(f"the target {name!r} must be one value, not {kind}")
+            wanted.note(f"leaving out column {name!r}: no model reads {kind}")
+            del names[at]
+    return names
 
 
 def flattened(table: Any) -> Any:
@@ -59,17 +72,17 @@ def column_of(array: Any, exact: bool) -> Column:
         if kind != pa.float64():
             array = array.cast(pa.float64(), safe=False)
         return filled(array, np.float64, np.nan)  # type: ignore[no-any-return]
-    if types.is_temporal(kind) or types.is_decimal(kind) or types.is_binary(kind):
-        try:
-            array = array.cast(pa.string())
-        except pa.ArrowInvalid:  # Bytes that aren't text: the model names the field and refuses.
-            return list(array.to_pylist())
+    if types.is_temporal(kind) or types.is_decimal(kind):
+        array = array.cast(pa.string())
     elif isinstance(kind, pa.BaseExtensionType):
         return [None if value is None else str(value) for value in array.to_pylist()]
     elif types.is_nested(kind) or types.is_null(kind):
-        return list(array.to_pylist())
+        return [tokens and list(filter(None, tokens)) for tokens in array.to_pylist()]
     coded = array.dictionary_encode()
-    return Coded(filled(coded.indices, np.int32, -1), coded.dictionary.to_pylist())
+    values = coded.dictionary.to_pylist()
+    if values and isinstance(values[0], bytes):
+        values = [value.decode(errors="backslashreplace") for value in values]
+    return Coded(filled(coded.indices, np.int32, -1), values)
 
 
 def filled(array: Any, dtype: type, missing: float) -> Any:

@@ -99,12 +99,12 @@ class Source:
         format = format or format_of(head)
         if format == "json" and JSON_SEQUENCE_START.match(head):
             self.unit = "record"
-            return lambda exact: with_wanted_names(read_sequence(pieces), wanted)
+            return lambda exact: with_wanted_names(read_sequence(pieces, wanted, exact), wanted)
         lines = Lines(pieces)
         while lines.number < layout.skip_lines and lines.peek() is not None:
             lines.skip()
         if format == "json":
-            return lambda exact: with_wanted_names(read_lines(lines), wanted)
+            return lambda exact: with_wanted_names(read_lines(lines, wanted, exact), wanted)
         if format == "arff":
             arff = Arff(lines, wanted)
             return self._cells(arff, ".", self._with_categories(arff, wanted))
@@ -116,7 +116,7 @@ class Source:
     ) -> Callable[[bool], Iterator[Batch]]:
         # Each column has a cost for each batch, so wide files are read in larger pieces.
         self.stream.piece_size *= min(8, 1 + rows.width // WIDE_COLUMNS)
-        return CellReader(rows, mark, wanted).batches
+        return CellReader(rows, mark, wanted, is_live=self.stream.size is None).batches
 
     def _with_categories(self, arff: Arff, wanted: Wanted) -> Wanted:
         nominal = {arff.names[at]: levels for at, levels in arff.levels.items() if at in arff.names}
@@ -138,8 +138,9 @@ def peeked(pieces: Iterator[str]) -> tuple[str, Iterator[str]]:
         start = FIRST_LINE.match(head)
         if (start and start[1]) or len(head) > 1 << 16:
             break
-    if not head.strip():
-        raise ValueError("the input is empty")
+    else:
+        if not head.strip():
+            raise ValueError("the input is empty")
     return head, chain([head], pieces)
 
 

@@ -7,9 +7,20 @@ NO_NUMBER = frozenset(
     {"na", "n/a", "n.a.", "nan", "null", "<na>", "\\n"}
     | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
 )
+CURRENCIES = "$€£¥₹₩₽₺₪"
+FULL_WIDTH = "\uff04-\uff19"  # Digits and signs, as East Asian keyboards type them.
 GAPS = " \xa0\u202f'\u2019"
 # A quick test for a number or a missing value, which spares dates and ids a closer look.
-MAYBE_NO_WORD = re.compile(f"[-+\u2212]?[0-9.,{GAPS}]++(?:[eE][-+]?[0-9]++)?|[nN#<?\\\\].{{0,6}}|")
+MAYBE_NO_WORD = re.compile(
+    f"[-+\u2212({CURRENCIES}]*+[0-9.,{GAPS}{FULL_WIDTH}]++(?:[eE][-+]?[0-9]++)?[%){CURRENCIES}]*+"
+    "|[nN#<?\\\\].{0,6}|"
+)
+# Accounts put a negative amount in brackets.
+AMOUNT = re.compile(
+    rf"(?P<sign>[-\u2212]?|\((?=.*[.,{CURRENCIES}].*\)$))[{CURRENCIES}]?\s?(?P<digits>[^%()]*[0-9])"
+    rf"\s?(?P<unit>[%{CURRENCIES}]?)(?P<end>\)?)"
+)
+NARROWED = {code: code - 0xFEE0 for code in range(0xFF04, 0xFF1A)}
 LARGEST = 1e100
 IP_ADDRESS = r"[0-9]{1,3}(?:\.[12][0-9]{2}){3}$"
 
@@ -34,9 +45,20 @@ def number_in(word: str, mark: str) -> int | float | None:
 
     >>> number_in("1.234,5", ","), number_in("1,234", "."), number_in("007", ".")
     (1234.5, 1234, None)
+    >>> number_in("($1,200.50)", "."), number_in("12,5 %", ",")
+    (-1200.5, 0.125)
     """
-    if not GRAMMARS[mark].fullmatch(word):
+    if GRAMMARS[mark].fullmatch(word):
+        return value_of(word, mark)
+    amount = AMOUNT.fullmatch(word.translate(NARROWED)) if len(word) < 50 else None
+    if not amount or (amount["sign"] == "(") != bool(amount["end"]):
         return None
+    digits = ("-" if amount["sign"] else "") + amount["digits"]
+    digits += "e-2" if amount["unit"] == "%" else ""
+    return value_of(digits, mark) if GRAMMARS[mark].fullmatch(digits) else None
+
+
+def value_of(word: str, mark: str) -> int | float | None:
     plain = word.translate(TO_PYTHON[mark])
     number = float(plain)
     if abs(number) > LARGEST:

@@ -38,6 +38,7 @@ def started(*arguments, **streams):
     ("header", "row", "stop"),
     [
         (b"x,label\n", b"%d,a\n", signal.SIGINT),
+        (b"x,gap,label\n", b"%d,NA,a\n", signal.SIGINT),
         (b"", b'{"x": %d, "label": "a"}\n', signal.SIGTERM),
     ],
 )
@@ -65,6 +66,30 @@ def test_an_output_never_overwrites_redirected_input(data):
     with data.open() as file:
         result = subprocess.run([*RUN, "--predictions", data], stdin=file, capture_output=True)
     assert b"would overwrite the input" in result.stderr
+
+
+def test_predictions_are_never_appended_to_the_input(data):
+    with data.open() as source, data.open("a") as sink:
+        result = subprocess.run(
+            [*RUN, "--predictions", "-"], stdin=source, stdout=sink, stderr=PIPE
+        )
+    assert b"would be added to the input" in result.stderr
+
+
+def test_a_live_stream_says_why_it_waits():
+    with started("--predictions", "-") as process:
+        process.stdin.write(b"x;y;label\n1.234;1;a\n")
+        assert b"waiting for more rows: line 2: '1.234'" in process.stderr.readline()
+        process.stdin.write(b"0,5;1;a\n")
+        assert json.loads(process.stdout.readline())["line"] == 2
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_summary_that_cant_be_written_is_one_error(data, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    with data.open() as source, open("/dev/full", "w") as full:
+        result = subprocess.run([*RUN, "--ignore", "zip"], stdin=source, stdout=full, stderr=PIPE)
+    assert (result.returncode, result.stderr) == (1, b"error: No space left on device\n")
 
 
 def test_a_closed_pipe_ends_the_run_quietly():

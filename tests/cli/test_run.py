@@ -66,6 +66,24 @@ def test_every_format_and_batch_size_gives_a_topics_model(cli, records, monkeypa
             assert [p["probabilities"] for p in lines_of("p")] == served
 
 
+@pytest.mark.parametrize("model", CLASS_NAMES)
+def test_dates_change_nothing_unless_they_are_asked_for(cli, records, model):
+    days = [f"2024-{1 + at // 100:02}-{1 + at % 100 // 4:02}" for at in range(400)]
+    dated = [{"day": day, **record} for day, record in zip(days, records, strict=True)]
+    Path("plain").write_text("".join(json.dumps(record) + "\n" for record in records))
+    Path("lines").write_text("".join(json.dumps(record) + "\n" for record in dated))
+    table = pa.Table.from_pylist(dated)
+    parquet.write_table(table.set_column(0, "day", table["day"].cast(pa.date32())), "parquet")
+    flags = f"--target label --model {model} --json"
+
+    for file in ("lines", "parquet"):
+        result = cli(f"run {file} {flags}")
+        assert result.json == cli(f"run plain {flags}").json
+        assert "leaving out the dates in 'day', such as '2024-01-01'" in result.err
+        assert "leaving out" not in cli(f"run {file} {flags} --category day --save m").err
+        assert "day" in streamnb.load("m").summary()[0]
+
+
 def test_the_default_model_is_adaptive(cli):
     assert cli("run data.csv --target label --json").json["model"] == "AdaptiveBayes"
 
@@ -99,6 +117,18 @@ def test_a_record_that_the_model_refuses(cli):
         "prediction": True,
         "probabilities": {"true": 1.0},
     }
+
+
+def test_a_field_that_no_model_reads_names_the_flag(cli):
+    Path("j").write_text('{"x": 1, "vector": [0.5], "y": 1}\n')
+    assert "not 0.5; --ignore leaves it out" in cli("run j --target y").err
+    assert cli("run j --target y --ignore vector --json").json["rejected"] == 0
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("flag", ["--predictions", "--report"])
+def test_a_full_disk_names_the_file(cli, flag):
+    assert cli(f"{RUN} {flag} /dev/full").error == "error: /dev/full: No space left on device"
 
 
 def test_a_delayed_label_that_is_refused_keeps_its_line(cli, monkeypatch):

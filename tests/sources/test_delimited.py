@@ -33,6 +33,11 @@ VARIANTS = {
     "thousands spaces": SEMICOLONS.replace(".", ",").replace("1234", "1\xa0234"),
     "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
     "quoted decimal commas": CLEAN.replace("1234.5", '"1234,5"').replace("0.25", '"0,25"'),
+    "dollars": CLEAN.replace("1234.5", '"$1,234.50"').replace("-3", "-$3"),
+    "euros": SEMICOLONS.replace("1234.5", "1.234,50 €").replace("0.25", "0,25\xa0€"),
+    "percent": CLEAN.replace("0.25", "25%").replace("-3", "-300.0 %"),
+    "accounting brackets": CLEAN.replace("-3", "(3.00)"),
+    "full-width digits": CLEAN.replace("0.25", "\uff10\uff0e\uff12\uff15"),
     "no leading zero": CLEAN.replace("0.25", ".25"),
     "exponents": CLEAN.replace("1234.5", "1.2345E+03"),
     "spaces": CLEAN.replace(",", " , ").replace("\n", " \n"),
@@ -79,6 +84,11 @@ def test_finds_the_header_without_a_target(tmp_path, variant):
 def test_each_value_decides_its_own_kind(path):
     rows = read(path, "code,label\n12,a\n007,a\n1234e567,b\nunknown,b\n1e2,b\n+4712345678,b\n")
     assert [row["code"] for row in rows] == [12, "007", "1234e567", "unknown", 100, "+4712345678"]
+
+
+@pytest.mark.parametrize("word", ["(3)", "3)", "(3.5", "$", "$$3", "3%%", "$007", "--3", "$3-$5"])
+def test_what_only_resembles_an_amount_is_a_word(path, word):
+    assert read(path, f"x,label\n{word},a\n")[0]["x"] == word
 
 
 def test_a_verbatim_column_keeps_its_spelling(path):
@@ -143,6 +153,12 @@ def test_bad_rows_are_reported_with_their_lines(path):
     assert rows[1] == BadRow(5, "1 cell where 2 are expected")
 
 
+def test_a_row_of_totals_is_not_learned_but_total_may_be_a_category(path):
+    assert bad_lines(read(path, "id,town,x,label\nA1,Oslo,2,1\nA2,Rome,3,1\nTotal,,5,2\n")) == [4]
+    assert bad_lines(read(path, "id,x,label\n1,2,1\n2,3,1\nSUM,5,2\n")) == [4]
+    assert bad_lines(read(path, "loss,x,label\npartial,2,1\ntotal,3,1\ntotal,,a\n")) == []
+
+
 def test_stray_quotes_in_a_tsv_swallow_no_rows(path):
     texts = ['"Hello there', "plain", 'a 5" disk', 'goodbye"', '"never closed']
     rows = read(path, "label\ttext\n" + "".join(f"a\t{text}\n" for text in texts))
@@ -152,6 +168,12 @@ def test_stray_quotes_in_a_tsv_swallow_no_rows(path):
 def test_a_tsv_from_a_spreadsheet_keeps_its_quoted_cells(path):
     rows = read(path, 'label\ttext\na\t"two\nlines"\nb\t"say ""hi"""\n')
     assert [row["text"] for row in rows] == ["two\nlines", 'say "hi"']
+
+
+def test_long_runs_of_blank_lines_keep_their_numbers(tmp_path):
+    blank = "\n" * (1 << 21)
+    rows = read(tmp_path / "data", f"{blank[:70_000]}x,label\n1,a\n{blank}2\n")
+    assert rows == [{"x": 1, "label": "a"}, BadRow(70_003 + len(blank), rows[1].reason)]
 
 
 def test_a_wrapped_column_name(path):
@@ -207,6 +229,7 @@ def test_a_stray_byte_far_into_a_file_costs_one_row(path):
     [
         (b"", "empty"),
         (b"\n \n", "empty"),
+        pytest.param(b"," * 250_000 + b"label\n", "over 250,000 columns", id="wide"),
         (b"PK\x03\x04\x14\x00", "workbook"),
         (gzip.compress(CLEAN.encode())[:-12], "cut short"),
     ],

@@ -15,7 +15,8 @@ JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 def scanned(texts):
     encoded = [text.encode() for text in texts]
     offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int32)
-    cells = Cells(b"".join(encoded), offsets, ord("."), np.zeros(len(texts), np.uint8))
+    filled = np.zeros(len(texts), np.uint8)
+    cells = Cells(b"".join(encoded), offsets[:-1], offsets[1:], ord("."), filled)
     scan_all([cells])
     return cells
 

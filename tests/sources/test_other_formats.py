@@ -132,6 +132,25 @@ def test_parquet(tmp_path):
     ]
 
 
+def test_parquet_columns_that_no_model_reads_cost_no_rows(tmp_path):
+    columns = {
+        "tags": [["a", None]],
+        "vector": pa.array([[0.5, 1]], pa.list_(pa.float32(), 2)),
+        "items": [[{"sku": "a"}]],
+        "extras": pa.array([[("a", 1)]], pa.map_(pa.string(), pa.int64())),
+        "key": pa.array([b"\xffa"], pa.binary(2)),
+        "label": pa.array([b"yes"], pa.large_binary()),
+    }
+    parquet.write_table(pa.table(columns), tmp_path / "data")
+    notes = []
+    assert read(tmp_path / "data", notes=notes) == [
+        {"tags": ["a"], "key": "\\xffa", "label": "yes"}
+    ]
+    assert [note.split("'")[1] for note in notes] == ["vector", "items", "extras"]
+    with pytest.raises(ValueError, match="the target 'items' must be one value"):
+        read(tmp_path / "data", target="items")
+
+
 def test_a_damaged_parquet_file(tmp_path):
     with pytest.raises(ValueError, match="can't be read as Parquet"):
         read(tmp_path / "data.parquet", b"PAR1\x15 and no more")
