@@ -5,6 +5,7 @@ from collections import deque
 from streamnb.consumers.clients.base import Batch, Member, Place
 from streamnb.consumers.errors import Outage
 from streamnb.consumers.join import ENTRY_BYTES, Join
+from streamnb.consumers.pace import Pace
 
 PAUSE_BYTES = 8 << 20
 RESUME_BYTES = 1 << 20
@@ -84,23 +85,30 @@ class Lane:
 
 
 class Inputs:
-    """The lane of the events, then those of the labels."""
+    """The lane of the events, then that of the labels, then that of the relay."""
 
     def __init__(self, lanes: list[Lane], join_bytes: float) -> None:
         self.lanes = lanes
         self.events, *self.labels = lanes
+        self.pace: Pace | None = None  # while labels are being relayed
         self._join_bytes = join_bytes
 
     def next(self, join: Join, most: int) -> tuple[Lane, Batch] | None:
         """What to handle now, if anything. It stays in its lane until `advance`."""
         if not self.labels:
             return (self.events, self.events.peek(most)) if self.events else None
-        lanes = self._eligible(join)
+        lanes, own = self._eligible(join), self.labels[0]
+        limit = self.pace.limit(own.place) if self.pace else None
+        allowed = most if limit is None else limit - own.offset
+        # What others have relayed is older than our own next label, whatever time it bears.
+        if allowed <= 0 or any(relay.behind for relay in self.labels[1:]):
+            lanes = [lane for lane in lanes if lane is not own]
         if not any(lanes) or any(lane.behind and not lane for lane in lanes):
             return None  # what is still to be fetched may be the earliest
         first, *rest = sorted(filter(None, lanes), key=lambda lane: lane.next_time)
         # At equal times an event goes before a label.
         until = rest[0].next_time - (rest[0] is self.events) if rest else None
+        most = min(most, allowed) if first is own else most
         return first, first.peek(most, until, self._join_bytes * (1 - FULL) / 2)
 
     def _eligible(self, join: Join) -> list[Lane]:
@@ -119,9 +127,14 @@ class Inputs:
 
     @property
     def labels_behind(self) -> bool:
-        return any(lane.behind for lane in self.labels)
+        return self.awaits_others or any(lane.behind for lane in self.labels)
+
+    @property
+    def awaits_others(self) -> bool:
+        return self.pace is not None and self.pace.behind
 
     def clocks(self, now: float) -> tuple[float, float]:
         """The times up to which the labels, and the events, have been read."""
         labels = min((lane.clock for lane in self.labels if lane.behind), default=now)
-        return min(now, labels), min(now, self.events.clock if self.events.behind else now)
+        events = self.events.clock if self.events.behind else now
+        return 0.0 if self.awaits_others else min(now, labels), min(now, events)

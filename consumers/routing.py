@@ -10,6 +10,7 @@ from collections.abc import Callable
 from kafka.partitioner import murmur2
 
 SURE_AFTER = 16  # events that a partitioner must have explained, at the least
+ALIGNED_AFTER = 1000  # labels in a row that needed no relaying
 
 
 def _java(key: bytes) -> int:
@@ -34,6 +35,12 @@ class Router:
         self._partitions = partitions
         self._candidates = PARTITIONERS
         self._seen = 0
+        self.labels_kept = 0  # since one was last sent on, or came from another partition
+
+    @property
+    def aligned(self) -> bool:
+        """Whether labels come to the partition of their event, as far as this one can tell."""
+        return self.labels_kept >= ALIGNED_AFTER
 
     def observe(self, ids: list[bytes | None]) -> None:
         sample = max(1, SURE_AFTER - self._seen)

@@ -138,17 +138,18 @@ class Shard:
     def take_labels(self, run: Run, now: float, router: Router, out: Outbox) -> None:
         """Learns each label whose event is here, sends on those whose event may be elsewhere."""
         kept, relay = [], out.topics.relay
-        learned = self.scorer.learned
+        learned, relayed = self.scorer.learned, run.place[0] == relay
+        router.labels_kept = 0 if relayed else router.labels_kept + len(run.texts)
         for index in range(len(run.texts)):
             try:
-                label, value = self._read_label(run, index, now, relayed=run.place[0] == relay)
+                label, value = self._read_label(run, index, now, relayed)
             except BAD_MESSAGE as error:
                 run.reject(index, out, "invalid-label", error)
                 continue
-            if relay and run.place[0] != relay and not self.join.knows(label.id):
+            if relay and not relayed and not self.join.knows(label.id):
                 home = router.home(label.id)
                 if home != self.partition:
-                    label.everywhere = home is None
+                    label.everywhere, router.labels_kept = home is None, 0
                     out.relay(label, home)
                     if home is not None:
                         continue

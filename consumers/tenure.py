@@ -10,6 +10,7 @@ from streamnb.consumers.inputs import Inputs, Lane
 from streamnb.consumers.messages import screen
 from streamnb.consumers.observer import Report
 from streamnb.consumers.outbox import Outbox
+from streamnb.consumers.pace import Pace
 from streamnb.consumers.pool import Pool
 from streamnb.consumers.routing import Router
 from streamnb.consumers.settings import Settings
@@ -24,6 +25,7 @@ COMMIT_BYTES = 64 << 20
 TURN_SECONDS = 0.02  # for one partition, before the others and the commit get their turn
 RUN_PROBABILITIES = 100_000  # made at one go: many classes make large predictions
 SURVEY_SECONDS = 1.0
+PACED_SURVEY_SECONDS = 0.1
 DECODER_RETRY_SECONDS = 1.0
 
 log = logging.getLogger("streamnb")
@@ -50,6 +52,9 @@ class Tenure:
             for p in shards
         }
         self._routers = {p: Router(p, topics.partitions) for p in shards}
+        self._pace = None
+        if topics.labels and topics.relay:
+            self._pace = Pace(settings.group, topics.labels, topics.partitions, self._join_bytes)
         self._outbox = Outbox(topics)
         self._unannounced = set(shards)  # whose offsets the group may have lost
         self._handled_bytes = 0
@@ -63,10 +68,20 @@ class Tenure:
     def survey(self, client: Client) -> bool:
         """Asks, now and then, how far each input reaches. Says whether it has asked."""
         if due := time.monotonic() >= self._survey_at:
+            for partition, inputs in self._inputs.items():
+                inputs.pace = None if self._routers[partition].aligned else self._pace
+            if self._pace and any(inputs.pace for inputs in self._inputs.values()):
+                self._pace.survey(client)  # first, so that the relay's end covers what it has seen
             for place, end in client.offsets(self._lanes, "stable").items():
                 self._lanes[place].end = end
-            self._survey_at = time.monotonic() + SURVEY_SECONDS
+            interval = PACED_SURVEY_SECONDS if self._paced else SURVEY_SECONDS
+            self._survey_at = time.monotonic() + interval
         return due
+
+    @property
+    def _paced(self) -> bool:
+        """Whether partitions are waiting for each other's commits."""
+        return any(inputs.awaits_others for inputs in self._inputs.values())
 
     def work(self, batches: list[Batch], member: Member) -> bool:
         """Handles what it can of the messages fetched so far. Says whether there were any."""
@@ -79,7 +94,7 @@ class Tenure:
             worked |= self._turn(shard)
         for lane in self._lanes.values():
             lane.throttle(member)
-        self._backlog = sum(self.lag().values()) > CATCH_UP_LAG
+        self._backlog = sum(self.lag().values()) > CATCH_UP_LAG and not self._paced
         if worked and self._backlog:
             # Otherwise outputs are held until the commit, so that a rebalance aborts nothing.
             self._send()

@@ -102,6 +102,23 @@ def test_labels_reach_events_that_another_partitioner_placed(stream, of_events, 
     assert len(stream.read("relay")) == totals.labels["relayed"] > 500
 
 
+@pytest.mark.parametrize(
+    ("first", "of_events"),
+    [("events", "consistent_random"), ("labels", "consistent_random"), ("events", "random")],
+)
+def test_a_backlog_larger_than_the_join_loses_no_relayed_label(stream, first, of_events):
+    options = both_topics(stream, 3)
+    events = make_events(9000)
+    features, labels = split_labels(events)
+    for key in list(events)[::3]:
+        del labels[key]
+    sends = [(stream.events, features, of_events), (stream.labels, labels, "murmur2_random")]
+    for send in sends if first == "events" else reversed(sends):
+        stream.send(*send)
+    stream.run(join_megabytes=0.3, until_idle=0.3, **options)
+    stream.assert_exactly_once(events, pick(events, labels))
+
+
 def test_labels_join_by_id_when_nothing_has_a_key(stream):
     options = both_topics(stream, 3)
     events = make_events(300)
