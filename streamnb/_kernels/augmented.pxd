@@ -8,7 +8,7 @@ from streamnb._kernels.grid cimport Grid, checked
 from streamnb._kernels.joint cimport MAX_MEMBERS, Joint
 from streamnb._kernels.moments cimport MOMENT_SIZE, WEIGHT
 from streamnb._kernels.naive cimport NaiveCore
-from streamnb._kernels.normals cimport CENTRE, HALF_PRECISION, LOG_HEIGHT, NORMAL_SIZE
+from streamnb._kernels.normals cimport CENTRE, HALF_PRECISION, LOG_HEIGHT, NORMAL_SIZE, fit_normals
 from streamnb._kernels.pair_facts cimport describe_link
 from streamnb._kernels.pairs cimport Pairs
 from streamnb._kernels.refitting cimport RefittingCore
@@ -18,7 +18,7 @@ cdef double _is_clear_winner(Doubles scores, Index classes, Index klass) noexcep
 @cython.final
 cdef class TreeCore(RefittingCore):
     cdef Index linked
-    cdef Grid links, trial
+    cdef Grid links, shared, trial
     cdef Contest contest
     cdef int64_t order[MAX_MEMBERS]
     cdef int64_t parents[MAX_MEMBERS]
@@ -36,4 +36,5 @@ cdef class TreeCore(RefittingCore):
     cdef Index _present_parent(self, Index member) noexcept
     cdef bint _add_given(self, Event event, Index member, Index parent, Doubles scores) except -1
     cdef void _add_regressed(self, Event event, Index member, Index parent, Doubles scores) noexcept
+    cdef void _fit_beside(self, Index member, Index other, Doubles normals) noexcept
     cdef Doubles _link(self, Index member, Index parent) noexcept

@@ -15,7 +15,13 @@ if not cython.compiled:
     from streamnb._kernels.joint import Joint
     from streamnb._kernels.moments import MOMENT_SIZE, WEIGHT
     from streamnb._kernels.naive import NaiveCore
-    from streamnb._kernels.normals import CENTRE, HALF_PRECISION, LOG_HEIGHT, NORMAL_SIZE
+    from streamnb._kernels.normals import (
+        CENTRE,
+        HALF_PRECISION,
+        LOG_HEIGHT,
+        NORMAL_SIZE,
+        fit_normals,
+    )
     from streamnb._kernels.pair_facts import describe_link
     from streamnb._kernels.pairs import Pairs
     from streamnb._kernels.refitting import RefittingCore
@@ -58,8 +64,9 @@ class TreeCore(RefittingCore):
     def __init__(self, *settings: Any) -> None:
         RefittingCore.__init__(self, *settings)
         self.linked = 0
-        # A cache by member: the version and parent, each class's correlation, and a log for each.
-        self.links = Grid()
+        # A cache by member: the version and parent, then by class the correlation, a log, and the
+        # normals of both ends.
+        self.links, self.shared = Grid(), Grid()
         self.contest, self.trial = Contest(), Grid()
 
     def new_joint(self, limit: Index) -> Joint:
@@ -67,7 +74,8 @@ class TreeCore(RefittingCore):
 
     def grow(self) -> None:
         RefittingCore.grow(self)
-        self.links.reserve(self.joint.limit, 2 + 2 * self.classes.size)
+        self.links.reserve(self.joint.limit, 2 + (2 + 2 * NORMAL_SIZE) * self.classes.size)
+        self.shared.reserve(1, self.classes.size * MOMENT_SIZE)
         self.trial.reserve(2, self.classes.size)
 
     def learn_event(self, event: Event, label: Any, weight: float) -> None:
@@ -205,13 +213,13 @@ class TreeCore(RefittingCore):
         return True
 
     def _add_regressed(self, event: Event, member: Index, parent: Index, scores: Doubles) -> None:
-        """The regression in standard units, between the two fields' naive normals."""
+        """The regression in standard units, between the two fields' normals."""
         classes: Index = self.classes.size
         link: Doubles = self._link(member, parent)
         value: float = event.numbers[self.joint.cell_of[member]]
         given: float = event.numbers[self.joint.cell_of[parent]]
-        own: Doubles = self.normals_of(self.joint.fields[member])
-        other: Doubles = self.normals_of(self.joint.fields[parent])
+        own: Doubles = link + 2 * classes
+        other: Doubles = own + classes * NORMAL_SIZE
         klass: Index
         for klass in range(classes):
             correlation: float = link[klass]
@@ -235,11 +243,25 @@ class TreeCore(RefittingCore):
                 if self.scale_versions[either] != self.version:
                     self.scale_versions[either] = self.version
                     self.scales[either] = self.scale_of(self.joint.fields[either])
+                normals: Doubles = link + (2 + end * NORMAL_SIZE) * classes
+                self._fit_beside(either, member if end else parent, normals)
             pull: float = self.var_prior * self.unit
             cython.cast(Pairs, self.joint).correlate(member, parent, self.scales, pull, link)
             for klass in range(classes):
                 link[classes + klass] = -0.5 * log(1 - link[klass] * link[klass])
         return link
+
+    def _fit_beside(self, member: Index, other: Index, normals: Doubles) -> None:
+        """A number's normals over the events that had the other too, so that duplicates agree."""
+        field: Index = self.joint.fields[member]
+        classes: Index = self.classes.size
+        shared: Doubles = self.shared.data
+        pairs: Pairs = cython.cast(Pairs, self.joint)
+        if pairs.narrow(member, other, self.moments.at(field, 0), _RARE * self.unit, shared):
+            fit_normals(normals, shared, classes, self.var_prior, self.unit, self.scratch.data)
+        else:
+            size: Index = classes * NORMAL_SIZE * cython.sizeof(cython.double)
+            memcpy(normals, self.normals_of(field), size)
 
     def rescale(self, factor: float) -> None:
         RefittingCore.rescale(self, factor)

@@ -3,7 +3,7 @@ from streamnb._kernels.c cimport *
 from streamnb._kernels.event cimport NUMBER, Event
 from streamnb._kernels.grid cimport Grid, checked
 from streamnb._kernels.joint cimport MAX_MEMBERS, Joint
-from streamnb._kernels.moments cimport MEAN, SQUARES, WEIGHT, Moments, add_moment
+from streamnb._kernels.moments cimport MEAN, MOMENT_SIZE, SQUARES, WEIGHT, Moments, add_moment
 
 cdef enum:
     PAIR_WEIGHT, PAIR_MEANS, PAIR_SQUARES = 3, PAIR_CROSS = 5, PAIR_SIZE
@@ -21,6 +21,7 @@ cdef class Pairs(Joint):
     cdef Doubles pair(self, Index first, Index second) noexcept
     cdef Doubles at_level(self, Index member, Index code)
     cdef void learn(self, Event event, Index klass, double weight)
+    cdef bint narrow(self, Index member, Index other, Doubles moments, double fewest, Doubles out) noexcept
     cdef double correlate(
         self, Index first, Index second, Doubles scales, double pull, Doubles out
     ) noexcept

@@ -10,7 +10,7 @@ if not cython.compiled:
     from streamnb._kernels.event import NUMBER, Event
     from streamnb._kernels.grid import Grid, checked
     from streamnb._kernels.joint import Joint
-    from streamnb._kernels.moments import MEAN, SQUARES, WEIGHT, Moments, add_moment
+    from streamnb._kernels.moments import MEAN, MOMENT_SIZE, SQUARES, WEIGHT, Moments, add_moment
 
     # There are two means and two sums of squares: the earlier member's, then the later one's.
     PAIR_WEIGHT, PAIR_MEANS, PAIR_SQUARES, PAIR_CROSS, PAIR_SIZE = 0, 1, 3, 5, 6
@@ -90,6 +90,29 @@ class Pairs(Joint):
             moments: Moments = self.by_level[member]
             for at in range(self.coded_size):
                 add_moment(moments.at(self.code_of[self.coded[at]], klass), weight, value, 0.0)
+
+    def narrow(
+        self, member: Index, other: Index, moments: Doubles, fewest: float, out: Doubles
+    ) -> cython.bint:
+        """Write a number's moments among the events that had the other, and say if they differ.
+
+        A class with fewer such events than `fewest` keeps its `moments`, which are over all events.
+        """
+        pair: Doubles = self.pair(member, other)
+        side: Index = member > other
+        differ: cython.bint = False
+        for _ in range(self.classes):
+            if fewest < pair[PAIR_WEIGHT] < moments[WEIGHT] * (1 - 1e-9):
+                differ = True
+                out[WEIGHT], out[MEAN] = pair[PAIR_WEIGHT], pair[PAIR_MEANS + side]
+                out[SQUARES] = pair[PAIR_SQUARES + side]
+            else:
+                out[WEIGHT], out[MEAN] = moments[WEIGHT], moments[MEAN]
+                out[SQUARES] = moments[SQUARES]
+            pair += PAIR_SIZE
+            moments += MOMENT_SIZE
+            out += MOMENT_SIZE
+        return differ
 
     def correlate(
         self, first: Index, second: Index, scales: Doubles, pull: float, out: Doubles

@@ -123,7 +123,8 @@ def test_merge_equals_one_pass_once_that_is_refitted(kind, seed):
 
 @each(REFITTING)
 def test_weights_and_half_life_equal_repeats_once_refitted(kind):
-    events = linked(200)
+    """Unless the tree rests, which depends on how its trials went."""
+    events = linked(200, seed=1)
     aged = [(x, y, 0.5 ** ((199 - row) / 150)) for row, (x, y) in enumerate(events)]
     for models in [
         (taught(kind(), [(x, y, 2) for x, y in events]), taught(kind(), events * 2)),
@@ -131,6 +132,7 @@ def test_weights_and_half_life_equal_repeats_once_refitted(kind):
     ]:
         for model in models:
             model.refit()
+            assert model.structure
         assert_same(*models)
 
 

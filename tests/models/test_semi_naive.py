@@ -111,6 +111,15 @@ def test_duplicates_count_once(parents):
     assert model.predict_proba_many(copies[:200]) == pytest.approx(expected, abs=0.01)
 
 
+def test_duplicates_with_gaps_count_once_in_a_learned_tree():
+    X, y = chain(3000)
+    copies = X[:, :1] * np.arange(1, 11)
+    gappy = np.where(np.random.default_rng(1).random(copies.shape) < 0.3, np.nan, copies)
+    expected = fitted(NaiveBayes(), gappy[:, :1], y).predict_proba_many(copies[:200, :1])
+    model = fitted(SemiNaiveBayes(), gappy, y)
+    assert np.abs(model.predict_proba_many(gappy[:200]) - expected).mean() < 0.02
+
+
 @pytest.mark.parametrize("parents", [{1: [0], 2: [0, 1]}, "full"], ids=str)
 def test_a_sum_of_columns_counts_once(parents):
     X, y = chain(3000)
