@@ -13,6 +13,8 @@ from streamnb.drift import Alert
 MODEL, BASELINE, OTHER_BASELINE = "#1d5fbf", "#6b7280", "#b6bcc6"
 ALERT_COLOURS = {"error": "#d02f2f", "feature": "#d98a00", "prediction": "#8b3fc7"}
 MOST_POINTS = 128
+MOST_LINES = 20  # for one kind of alert: more would hide the curves
+WIDE, NARROW = 1100, 420  # a time line is drawn twice, and the style shows the one that fits
 FEWEST_LABELS = 40  # in a point, or the line is mostly noise
 
 
@@ -46,7 +48,8 @@ class AlertMarks(leather.Shape):  # type: ignore[misc]
             x = f"{x_scale.project(point.x, 0, width):.1f}"
             mark = SubElement(group, "g", {"class": "mark"})
             SubElement(mark, "title").text = sentence
-            SubElement(mark, "line", x1=x, x2=x, y1=str(head), y2=str(height))
+            if len(self.sentences) <= MOST_LINES:
+                SubElement(mark, "line", x1=x, x2=x, y1=str(head), y2=str(height))
             SubElement(mark, "circle", cx=x, cy=str(head), r="4", fill=self._stroke_color)
         return group
 
@@ -62,7 +65,7 @@ def accuracy_chart(history: list[dict[str, Any]], marks: Sequence[Alert], events
     points = _smoothed(history, lambda period: period["accuracy"])
     chart.add_line(points, name="model", stroke_color=MODEL)
     _mark(chart, marks)
-    return _svg(chart, 1100, 400, "Accuracy over time")
+    return _in_both_widths(chart, events, 400, "Accuracy over time")
 
 
 def loss_chart(
@@ -72,17 +75,17 @@ def loss_chart(
     ticks = _ticks(max(baseline, 0.01, *(loss for _, loss in points)), 4)
     chart = _time_line(ticks[-1], ticks, "{:4g}".format, events)
     flat = [(0, baseline), (events, baseline)]
-    chart.add_line(flat, name="class frequencies", stroke_color=BASELINE, width=1.25)
+    chart.add_line(flat, name="baseline", stroke_color=BASELINE, width=1.25)
     chart.add_line(points, name="model", stroke_color=MODEL)
     _mark(chart, marks)
-    return _svg(chart, 1100, 340, "Log loss over time")
+    return _in_both_widths(chart, events, 340, "Log loss over time")
 
 
 def alerts_chart(marks: Sequence[Alert], events: int) -> Markup:
     """The time line alone, for a stream with no labels."""
     chart = _time_line(1.0, [0], lambda value: "", events)
     _mark(chart, marks)
-    return _svg(chart, 1100, 220, "Alerts over time")
+    return _in_both_widths(chart, events, 220, "Alerts over time")
 
 
 def calibration_chart(bins: list[dict[str, Any]]) -> Markup:
@@ -91,7 +94,7 @@ def calibration_chart(bins: list[dict[str, Any]]) -> Markup:
     chart.set_y_scale(Span(1))
     ticks = [0, 0.25, 0.5, 0.75, 1]
     chart.add_x_axis(ticks, lambda value, *_: f"{value:.0%}", "stated confidence")
-    chart.add_y_axis(ticks, lambda value, *_: f"{value:.0%}", "right")
+    chart.add_y_axis(ticks, lambda value, *_: f"{value:.0%}", "accuracy")
     chart.add_line([(0, 0), (1, 1)], name="ideal", stroke_color=OTHER_BASELINE, width=1.25)
     most = max(row["count"] for row in bins)
     chart.add_dots(
@@ -137,8 +140,6 @@ def _time_line(top: float, ticks: list[float], show: Callable[[float], str], eve
     chart = leather.Chart()
     chart.set_x_scale(Span(events))
     chart.set_y_scale(Span(top * 1.15))  # the room on top is for the alerts
-    places = [tick for tick in _ticks(events, 8) if tick <= events and tick == int(tick)]
-    chart.add_x_axis(places, lambda value, *_: f"{value:,.0f}", "event")
     chart.add_y_axis(ticks, lambda value, *_: show(value))
     return chart
 
@@ -150,9 +151,18 @@ def _mark(chart: Any, marks: Sequence[Alert]) -> None:
             chart.add_series(series, AlertMarks(kind, [str(alert)[:300] for alert in alerts]))
 
 
-def _svg(chart: Any, width: int, height: int, label: str) -> Markup:
+def _in_both_widths(chart: Any, events: int, height: int, label: str) -> Markup:
+    both = Markup()
+    for name, width, most_ticks in ("wide", WIDE, 8), ("narrow", NARROW, 3):
+        ticks = [tick for tick in _ticks(events, most_ticks) if tick <= events and tick % 1 == 0]
+        chart.add_x_axis(ticks, lambda value, *_: f"{value:,.0f}", "event")
+        both += _svg(chart, width, height - (WIDE - width) // 15, label, name)
+    return both
+
+
+def _svg(chart: Any, width: int, height: int, label: str, name: str = "") -> Markup:
     margin = int(width * leather.theme.margin) - 18  # leather's margins are wider than we need
     box = f"{margin} {margin} {width - 2 * margin} {height - 2 * margin}"
-    svg = Element("svg", {"viewBox": box, "role": "img", "aria-label": label})
+    svg = Element("svg", {"viewBox": box, "role": "img", "aria-label": label, "class": name})
     svg.append(chart.to_svg_group(width, height))
     return Markup(tostring(svg, encoding="unicode"))  # ElementTree has escaped all text

@@ -43,7 +43,8 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"name": _name, "share": _share, "number": _number, "count": _count}
+    filters = _name, _share, _points, _number, _count
+    environment.filters |= {function.__name__[1:]: function for function in filters}
     page = environment.get_template("report.html").render(
         title=title,
         note=note,
@@ -77,8 +78,9 @@ def _time_lines(scorer: Scorer, marks: list[Alert]) -> dict[str, Any]:
 
 def _changes(alerts: list[Alert]) -> dict[str, Any]:
     """A card for the latest alert of each feature, and of the predictions and the errors."""
-    latest = list({(alert.kind, alert.subject): alert for alert in alerts}.values())
-    cards = [(alert, _bars(alert)) for alert in latest[-MOST_CARDS:]]
+    latest = {(alert.kind, alert.subject): alert for alert in alerts}.values()
+    ordered = sorted(latest, key=lambda alert: (alert.kind == "feature", -alert.at))
+    cards = [(alert, _bars(alert)) for alert in ordered[:MOST_CARDS]]
     return {"cards": cards, "card_count": len(latest)}
 
 
@@ -116,6 +118,10 @@ def _name(value: Any, longest: int = LONGEST_NAME) -> str:
 
 def _share(value: float | None) -> str:
     return "none" if value is None else f"{value:.1%}"
+
+
+def _points(share: float) -> str:
+    return "<1" if 0 < share < 0.005 else f"{100 * share:.0f}"
 
 
 def _number(value: float | None) -> str:

@@ -54,12 +54,16 @@ def test_the_page_shows_what_was_measured(report):
     assert page.locator("#traits article td bdi").first.inner_text() == "risk"
 
 
-def test_alerts_are_marked_where_they_happened(report):
+@pytest.mark.parametrize("width", [375, 1200])
+def test_alerts_are_marked_where_they_happened(report, width):
     page = report(scored(payments(4000)))
-    mark = page.locator("#time .marks.error circle").bounding_box()
-    tick = page.locator("#time .axis.bottom text", has_text="2,000").bounding_box()
+    page.set_viewport_size({"width": width, "height": 800})
+    chart = page.locator("#time svg:visible")
+    assert chart.bounding_box()["width"] < width
+    mark = chart.locator(".marks.error circle").bounding_box()
+    tick = chart.locator(".axis.bottom text", has_text="2,000").bounding_box()
     assert mark["x"] + mark["width"] / 2 == pytest.approx(tick["x"] + tick["width"] / 2, abs=15)
-    assert "error rate rose" in page.locator("#time .marks.error title").text_content()
+    assert "error rate rose" in chart.locator(".marks.error title").text_content()
 
 
 @pytest.mark.parametrize("width", [375, 1200])
@@ -88,7 +92,7 @@ def test_streams_with_little_to_show(report, records, accuracy):
     scorer = scored(records)
     page = report(scorer)
     assert page.inner_text("#accuracy") == accuracy
-    assert page.locator("#time .mark").count() == len(scorer.alerts)
+    assert page.locator("#time svg:visible .mark").count() == len(scorer.alerts)
 
 
 def test_the_size_does_not_grow_with_the_stream(tmp_path):
