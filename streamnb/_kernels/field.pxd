@@ -1,6 +1,7 @@
 cimport cython
 from streamnb._kernels.c cimport *
 from streamnb._kernels.event cimport NUMBER, TEXT, Event
+from streamnb._kernels.precedents cimport Streak
 from streamnb._kernels.track cimport BLOCK, RING
 from streamnb._kernels.watch cimport RateWatch
 from streamnb._kernels.watch_levels cimport LevelWatch
@@ -13,6 +14,8 @@ cdef class Field:
     cdef public RateWatch presence, strays
     cdef public NumberWatch numbers, lengths
     cdef public LevelWatch levels
+    cdef public Streak absence
+    cdef public Index values
     cdef public bint is_numeric
 
     cdef dict add(self, Event event, Index cell, Index now, double rarity)

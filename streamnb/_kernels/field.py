@@ -7,6 +7,7 @@ import cython
 if not cython.compiled:
     from streamnb._kernels.c import Index
     from streamnb._kernels.event import NUMBER, TEXT, Event
+    from streamnb._kernels.precedents import Streak
     from streamnb._kernels.track import BLOCK, RING
     from streamnb._kernels.watch import RateWatch
     from streamnb._kernels.watch_levels import LevelWatch
@@ -27,7 +28,16 @@ def _never_hit(blocks: Index, now: Index) -> RateWatch:
 class Field:
     """A feature's watches, each made when the first value of its kind comes."""
 
-    STATE = ("presence", "strays", "numbers", "lengths", "levels", "is_numeric")
+    STATE = (
+        "presence",
+        "strays",
+        "numbers",
+        "lengths",
+        "levels",
+        "absence",
+        "values",
+        "is_numeric",
+    )
 
     def __init__(self, now: Index = 0) -> None:
         self.presence = _never_hit(now // BLOCK, now)
@@ -35,6 +45,7 @@ class Field:
         self.numbers: NumberWatch | None = None
         self.lengths: NumberWatch | None = None
         self.levels: LevelWatch | None = None
+        self.absence, self.values = Streak(), 0
         self.is_numeric = False  # as the first value was
 
     def add(self, event: Event, cell: Index, now: Index, rarity: float) -> dict[str, Any] | None:
@@ -67,7 +78,7 @@ class Field:
             self.lengths = NumberWatch()
         finding = self.lengths.add(len(tokens), now, rarity)
         if finding is not None:
-            finding["change"] = "length" if finding["change"] == "location" else "length spread"
+            finding["change"] = "length spread" if finding["change"] == "spread" else "length"
             return finding
         # One word of each text is a cheap sample, and independent of the next.
         return self._add_level(tokens[len(tokens) // 2], now, rarity) if tokens else None
@@ -79,8 +90,17 @@ class Field:
 
     def review_presence(self, now: Index, rarity: float) -> dict[str, Any] | None:
         """End a block of events, whether they had this feature or not."""
-        self.presence.close(now)
-        finding = self.presence.review("missing", now, rarity)
+        presence: RateWatch = self.presence
+        values: Index = presence.close(now)
+        self.values += values
+        absent: Index = self.absence.add(not values)
+        if absent and presence.gate.unrest:
+            usual: float = self.values / (BLOCK * max(presence.closed - absent, 1.0))
+            presence.restart()
+            gone = presence.finding("missing", absent, now, min(usual, 1.0), 0.0)
+            finding = presence.gate.admit(gone, True)
+        else:
+            finding = presence.review("missing", now, rarity)
         if finding is None:
             return None
         if finding["before"] == 0:
@@ -92,6 +112,7 @@ class Field:
     def restart(self) -> None:
         """Take what comes next as the reference of every watch, so that one change is told once."""
         self.presence.restart()
+        self.absence.pass_over()
         if self.strays is not None:
             self.strays.restart()
         if self.numbers is not None:
@@ -99,7 +120,7 @@ class Field:
         if self.lengths is not None:
             self.lengths.start_over()
         if self.levels is not None:
-            self.levels.restart()
+            self.levels.start_over()
 
 
 def _complement(finding: dict[str, Any]) -> dict[str, Any]:

@@ -23,13 +23,13 @@ cdef class RateWatch(Watch):
     cdef bint count(self, bint happened, Index now) noexcept
     cdef void restart(self) noexcept
     cdef Index find_change(self, double rarity) noexcept
-    cdef void close(self, Index now) noexcept
+    cdef Index close(self, Index now) noexcept
     cdef dict rate_finding(self, str change, Index window, Index now)
     cdef dict review(self, str change, Index now, double rarity)
 
 @cython.final
 cdef class ErrorWatch(RateWatch):
-    cdef public double worst
+    cdef public double worst, usual
 
     cdef dict add(self, bint wrong, Index now, double rarity)
     cdef dict add_judged(self, bint wrong, Index now, bint changed)

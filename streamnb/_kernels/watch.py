@@ -12,6 +12,8 @@ if not cython.compiled:
     from streamnb._kernels.gate import Gate
     from streamnb._kernels.track import BLOCK, LONGEST, RING, Track
 
+_STEADY_BLOCKS = cython.declare(cython.int, 64)  # of errors, before a rise that counts as a break
+
 
 def _dispersion(correlation: float, weight: float) -> float:
     """How many times more the mean varies when each value leans on the last."""
@@ -109,9 +111,10 @@ class RateWatch(Watch):
             self.correlation = together / (rate * (1 - rate)) - 1.5 / sqrt(seen)
         return self.track.find_change(rarity, _dispersion(self.correlation, 1.3), 0.0)
 
-    def close(self, now: Index) -> None:
+    def close(self, now: Index) -> Index:
+        """End the block, and return its hits."""
         self.stamp(now)
-        hits: float = _ones(self.marks)
+        hits: Index = _ones(self.marks)
         # A block has one pair of neighbours fewer than it has cases.
         repeats: float = (hits - _ones(self.marks & ~(self.marks >> 1))) / (
             1 - 1.0 / self.track.block
@@ -119,6 +122,7 @@ class RateWatch(Watch):
         self.track.push(hits, hits)
         self.runs.push(repeats, repeats)
         self.marks = 0
+        return hits
 
     def rate_finding(self, change: str, window: Index, now: Index) -> dict[str, Any]:
         """Describe the change, without the two blocks it may lie in, and start a new reference."""
@@ -138,26 +142,30 @@ class RateWatch(Watch):
 class ErrorWatch(RateWatch):
     """How often the predictions are wrong. A fall moves the reference, and is not told."""
 
-    STATE = (*RateWatch.STATE, "worst")
+    STATE = (*RateWatch.STATE, "worst", "usual")
 
     def __init__(self) -> None:
         RateWatch.__init__(self, 16, 192)  # short blocks, because every event of delay costs
-        self.worst = 0.0
+        self.worst = self.usual = 0.0
 
     def add(self, wrong: bool, now: Index, rarity: float) -> dict[str, Any] | None:
         if not self.count(wrong, now):
             return None
+        self.usual += (self.track.mean(1, 0) - self.usual) / min(self.closed, 2048)
         window: Index = self.find_change(rarity)
         if not window:
             return self.gate.release(now)
+        was_steady: bool = self.track.blocks - window >= max(6 * window, _STEADY_BLOCKS)
         finding = self.rate_finding("rate", window, now)
         before, after = finding["before"], finding["after"]
         if after <= before:
             self.gate.trend = ""
             self.gate.held = {}
             return None
-        # However restless the errors are, a collapse or a new low is told.
-        if self.gate.admit(finding) is None and after < min(before + 0.4, 1.5 * self.worst):
+        # However often it happens, a response may hang on a break, a collapse or a new low.
+        is_break: bool = was_steady and after >= 1.4 * self.usual
+        is_urgent: bool = is_break or after >= min(before + 0.4, 1.5 * self.worst)
+        if self.gate.admit(finding) is None and not is_urgent:
             return None
         self.gate.held = {}
         self.worst = after

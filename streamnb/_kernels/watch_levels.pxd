@@ -1,5 +1,6 @@
 cimport cython
 from streamnb._kernels.c cimport *
+from streamnb._kernels.precedents cimport Peak, Streak
 from streamnb._kernels.track cimport BLOCK, Track
 from streamnb._kernels.watch cimport Watch
 
@@ -12,15 +13,17 @@ cdef enum:
 cdef class LevelWatch(Watch):
     cdef public unsigned short counts[OWN + SHARED]
     cdef public long long votes[SHARED]
-    cdef public Index last_cell, repeats
-    cdef public list tracks, cell_names
+    cdef public Index last_cell, repeats, kept
+    cdef public Streak sameness
+    cdef public list tracks, peaks, cell_names
     cdef double wander
     cdef dict cells
 
     cdef dict add(self, object level, Index now, double rarity)
     cdef Index place(self, object level) except -1
     cdef void restart(self)
+    cdef void start_over(self)
     cdef double stickiness(self) noexcept
     cdef dict review(self, Index now, double rarity)
     cdef void open_cell(self, str name)
-    cdef dict conclude(self, Index window, Index now)
+    cdef dict conclude(self, Index window, Index record, Index now)

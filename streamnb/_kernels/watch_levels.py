@@ -1,15 +1,21 @@
 """Watches the mix of a category's levels, or of the predicted classes."""
 
+import re
 from typing import Any
 
 import cython
 
 if not cython.compiled:
     from streamnb._kernels.c import Index, log
+    from streamnb._kernels.precedents import Peak, Streak
     from streamnb._kernels.track import BLOCK, Track
     from streamnb._kernels.watch import Watch
 
     OWN = SHARED = LONGEST_NAME = 0  # set in watch_levels.pxd
+
+_DATE = re.compile(
+    r"(\d{4}([-/])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?(/|:)\d\d?\4\d\d)(?!\d)"
+)
 
 
 @cython.cfunc
@@ -22,6 +28,16 @@ def _hash(name: str) -> cython.uint:
     return (state ^ (state >> 15)) * 0x2C1B3C6D >> 16 & 0xFFFF
 
 
+@cython.cfunc
+def _is_date(name: str) -> cython.bint:
+    """Whether it starts as a date or a time does. Those move on, which is no change."""
+    if len(name) < 8 or not "0" <= name[0] <= "9":
+        return False
+    if name[4] in "-/" or name[2] in "-/.:" or name[1] in "/.:":
+        return _DATE.match(name) is not None
+    return False
+
+
 class LevelWatch(Watch):
     """Tracks each cell's share. The first levels to come, mostly the common ones, get a cell each.
 
@@ -29,7 +45,11 @@ class LevelWatch(Watch):
     the level that has taken over a shared cell.
     """
 
-    STATE = (*Watch.STATE, "counts", "votes", "tracks", "cell_names", "last_cell", "repeats")
+    STATE = (
+        *Watch.STATE,
+        *("counts", "votes", "tracks", "peaks", "cell_names"),
+        *("last_cell", "repeats", "kept", "sameness"),
+    )
 
     if not cython.compiled:
         counts: list[int]  # by cell, in the open block
@@ -38,16 +58,19 @@ class LevelWatch(Watch):
     def __init__(self) -> None:
         Watch.__init__(self)
         self.last_cell = self.repeats = 0
+        self.kept = 0  # cells that are older than the reference
+        self.sameness = Streak()
         self.wander = 0.0  # as in Track.find_change
         self.cell_names: list[str] = []
         self.tracks: list[Track] = []
+        self.peaks: list[Peak] = []
         self.cells: dict[object, int] = {}  # an index of the first OWN names
 
     def is_sound(self) -> bool:
         return (
             self.filled < BLOCK
             and (len(self.cell_names) <= OWN or len(self.cell_names) == OWN + SHARED)
-            and len(self.tracks) == len(self.cell_names)
+            and len(self.tracks) == len(self.peaks) == len(self.cell_names)
             and all([track.blocks == self.tracks[0].blocks for track in self.tracks])  # noqa: C419
         )
 
@@ -67,6 +90,8 @@ class LevelWatch(Watch):
     def place(self, level: object) -> Index:
         """The cell of a level that is not in the index."""
         name: str = str(level)[:LONGEST_NAME]
+        if _is_date(name):
+            name = "any date"
         if not self.cells:
             self.cells = {own: cell for cell, own in enumerate(self.cell_names[:OWN])}
         if name not in self.cells and len(self.cell_names) < OWN:
@@ -87,17 +112,34 @@ class LevelWatch(Watch):
 
     def open_cell(self, name: str) -> None:
         track: Track = Track()
-        if self.tracks:
-            track.blocks = cython.cast(Track, self.tracks[0]).blocks  # its share was 0 all along
+        peak: Peak = Peak()
+        if self.tracks:  # its share was 0 all along
+            track.blocks = cython.cast(Track, self.tracks[0]).blocks
+            peak.age = cython.cast(Peak, self.peaks[0]).age
         self.tracks.append(track)
+        self.peaks.append(peak)
         self.cell_names.append(name)
 
     def restart(self) -> None:
-        self.cell_names, self.tracks, self.cells = [], [], {}
+        """Start a new reference. Levels keep their cells while that leaves room for new ones."""
+        if len(self.cell_names) > OWN - SHARED:
+            self.cell_names, self.tracks, self.peaks, self.cells = [], [], [], {}
+        self.kept = len(self.tracks)
+        track: Track
+        for track in self.tracks:
+            track.restart()
         cell: Index
         for cell in range(OWN + SHARED):
             self.counts[cell] = self.votes[cell % SHARED] = 0
         self.filled = self.repeats = 0
+
+    def start_over(self) -> None:
+        """Go on after an alert."""
+        self.restart()
+        self.sameness.pass_over()
+        peak: Peak
+        for peak in self.peaks:
+            peak.relearn()
 
     def stickiness(self) -> float:
         """The block's lag-1 correlation: how much more often than by chance a level repeated."""
@@ -116,34 +158,49 @@ class LevelWatch(Watch):
         self.stamp(now)
         first: Track = self.tracks[0]
         least: float = self.note_correlation(self.stickiness(), first.blocks)
+        same: Index = self.sameness.add(self.repeats == BLOCK)
         self.repeats = 0
         cells: Index = len(self.tracks)
         rarity += log(cells) if cells > 2 else 0.0  # two shares are one test
         window: Index = 0
+        record: Index = -1
         cell: Index
         track: Track
         for cell, track in enumerate(self.tracks):
             track.push(self.counts[cell], self.counts[cell])
+            span: Index = cython.cast(Peak, self.peaks[cell]).add(self.counts[cell], 1.5, 4)
             self.counts[cell] = 0
-            if not window:
+            if same and cell == self.last_cell:
+                span = same
+            if span and (self.gate.unrest or self.correlation > 0.5) and cells <= OWN:
+                window, record = span, cell
+            elif not window:
                 window = track.find_change(rarity, least, self.wander)
-        return self.conclude(window, now) if window else self.gate.release(now)
+        return self.conclude(window, record, now) if window else self.gate.release(now)
 
-    def conclude(self, window: Index, now: Index) -> dict[str, Any] | None:
-        """Name the level that moved most, preferring one that grew, and start a new reference."""
+    def conclude(self, window: Index, record: Index, now: Index) -> dict[str, Any] | None:
+        """Name the cell with a `record` share, or the one that moved most, preferring a rise."""
         track: Track
         bins: list[list[Any]] = []
         weights = []
         for cell, track in enumerate(self.tracks):
-            before, after = track.mean(track.blocks, window + 1), track.mean(window - 1, 0)
+            if record < 0:
+                before, after = track.mean(track.blocks, window + 1), track.mean(window - 1, 0)
+                weights.append(track.evidence(window) * (2 if after > before else 1))
+            else:  # the tracks may have restarted since it began
+                before = cython.cast(Peak, self.peaks[cell]).usual / BLOCK
+                after = track.mean(min(window - 1, track.blocks), 0)
             name = self.cell_names[cell] if cell < OWN else f"{self.cell_names[cell]} and others"
             bins.append([name, before, after])
-            weights.append(track.evidence(window) * (2 if after > before else 1))
-        moved = weights.index(max(weights))
+        moved = weights.index(max(weights)) if record < 0 else record
         level, before, after = bins[moved]
-        change = "new level" if before == 0 and moved < OWN else "mix"
+        is_new = before == 0 and moved < OWN and (moved >= self.kept or record >= 0)
+        change = "new level" if is_new else "mix"
         finding = self.finding(change, window, now, before, after)
         finding["level"] = level
         finding["bins"] = [row for row in bins if row[1] or row[2]]
         self.restart()
-        return self.gate.admit(finding)
+        told = self.gate.admit(finding, record >= 0)
+        if told is not None:
+            self.start_over()
+        return told

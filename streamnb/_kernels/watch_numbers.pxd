@@ -1,20 +1,12 @@
 cimport cython
 from libc.math cimport nextafter
 from streamnb._kernels.c cimport *
+from streamnb._kernels.precedents cimport Envelope, Peak, Streak
 from streamnb._kernels.track cimport BLOCK, RING, Track
 from streamnb._kernels.watch cimport Watch
 
 cdef enum:
     EDGES = 20  # the most bin edges: two for each entry of EDGE_RANKS
-
-@cython.final
-cdef class Envelope:
-    cdef public double low, high, settled_width
-    cdef public Index age, grown_at, outside
-
-    cdef void restart(self) noexcept
-    cdef void cover(self, double mean) noexcept
-    cdef Index add(self, double mean, double deviation) noexcept
 
 @cython.final
 cdef class NumberWatch(Watch):
@@ -27,6 +19,8 @@ cdef class NumberWatch(Watch):
     cdef public Index edge_count, rises, falls
     cdef public Track location, spread
     cdef public Envelope envelope
+    cdef public Peak widest
+    cdef public Streak stillness
 
     cdef dict add(self, double value, Index now, double rarity)
     cdef void restart(self) noexcept
@@ -37,6 +31,7 @@ cdef class NumberWatch(Watch):
     cdef Index count_above(self, double edge) noexcept
     cdef void score_block(self) noexcept
     cdef dict review(self, Index now, double rarity)
+    cdef dict without_precedent(self, bint is_clock, Index now)
     cdef tuple moments(self, Index first_ago, Index last_ago)
     cdef list shares(self, Index first_ago, Index last_ago)
     cdef dict describe(self, str change, Index window, Index history, Index now)

@@ -8,6 +8,7 @@ if not cython.compiled:
     from math import nextafter
 
     from streamnb._kernels.c import Index, sqrt
+    from streamnb._kernels.precedents import Envelope, Peak, Streak
     from streamnb._kernels.track import BLOCK, RING, Track
     from streamnb._kernels.watch import Watch
 
@@ -16,58 +17,13 @@ if not cython.compiled:
 EDGE_RANKS = (0, 3, 10, 18, 27, 36, 45, 53, 60, 63)  # places in a sorted block
 
 
-class Envelope:
-    """The range that block means have kept to, in the feature's own units.
-
-    Ranks are slow to see a jump in a feature that wanders or cycles, and the gate may hold it
-    back. Leaving a long-established range is a change whatever they say.
-    """
-
-    STATE = ("low", "high", "settled_width", "age", "grown_at", "outside")
-
-    def __init__(self) -> None:
-        self.low = self.high = 0.0
-
-    def restart(self) -> None:
-        self.age = self.grown_at = self.outside = 0
-        self.settled_width = 0.0
-
-    def cover(self, mean: float) -> None:
-        self.low, self.high = min(self.low, mean), max(self.high, mean)
-        self.grown_at, self.outside = self.age, 0
-
-    def add(self, mean: float, deviation: float) -> Index:
-        """Take a block, and return how many in a row have been far outside."""
-        if self.age == 0:
-            self.low = self.high = mean
-        self.age += 1
-        established: bool = self.age > 2 * self.grown_at + 16
-        if self.age > 8:
-            widths: float = 0.2 + 5 / sqrt(self.age) if established else 2.0
-            margin: float = (deviation / 2 if established else deviation) + widths * (
-                self.high - self.low
-            )
-            if mean > self.high + margin or mean < self.low - margin:
-                self.outside += 1
-                return self.outside
-        self.outside = 0
-        # One outlier moves a block's mean by an eighth of its deviation: it widens nothing.
-        pull: float = 0.05 if established else 1.0
-        self.high += pull * max(mean - deviation / 7 - self.high, 0.0)
-        self.low += pull * min(mean + deviation / 7 - self.low, 0.0)
-        if not established and self.high - self.low > 1.25 * self.settled_width:
-            self.settled_width = self.high - self.low
-            self.grown_at = self.age
-        return 0
-
-
 class NumberWatch(Watch):
     """The first block of a reference fixes bins, and each value scores by its bin's rank."""
 
     STATE = (
         *Watch.STATE,
         *("values", "edges", "ranks", "means", "deviations", "counts"),
-        *("edge_count", "rises", "falls", "location", "spread", "envelope"),
+        *("edge_count", "rises", "falls", "location", "spread", "envelope", "widest", "stillness"),
     )
 
     if not cython.compiled:
@@ -82,7 +38,7 @@ class NumberWatch(Watch):
         Watch.__init__(self)
         self.location = Track()
         self.spread = Track()
-        self.envelope = Envelope()
+        self.envelope, self.widest, self.stillness = Envelope(), Peak(), Streak()
         self.edge_count = self.rises = self.falls = 0
 
     def is_sound(self) -> bool:
@@ -107,6 +63,8 @@ class NumberWatch(Watch):
     def start_over(self) -> None:
         """Go on after an alert. A feature that keeps changing keeps the range it has covered."""
         self.restart()
+        self.widest.relearn()
+        self.stillness.pass_over()
         if self.gate.unrest > 3:
             self.envelope.cover(self.means[self.closed & (RING - 1)])
         else:
@@ -189,21 +147,23 @@ class NumberWatch(Watch):
         if moves >= 6 and 10 * min(self.rises, self.falls) <= moves:
             self.restart()  # a counter or a clock: moving on is what it does
             self.envelope.restart()
-            return None
+            return self.without_precedent(True, now)
         if self.location.blocks == 0:
             self.fit_edges()
         self.score_block()
 
         slot: Index = self.closed & (RING - 1)
-        outside: Index = self.envelope.add(self.means[slot], self.deviations[slot])
-        if outside == 1:
-            return None
-        if outside:
+        before: float = self.deviations[(slot - 1 - self.envelope.outside) & (RING - 1)]
+        outside: Index = self.envelope.add(self.means[slot], self.deviations[slot], before)
+        if outside > 1:
             history = self.location.blocks if self.location.blocks > 4 else self.envelope.age
             jump = self.describe("location", outside, history, now)
             self.gate.admit(jump)
             self.gate.held = {}
             return jump
+        finding = self.without_precedent(False, now)
+        if finding is not None or outside or not self.location.blocks:
+            return finding
 
         rarity += 0.7  # two tracks share it
         window: Index = self.location.find_change(rarity, least, 0.0)
@@ -215,6 +175,23 @@ class NumberWatch(Watch):
         widened = self.spread.evidence(window) > 1.5 * self.location.evidence(window)
         change = "spread" if widened else "location"
         return self.gate.admit(self.describe(change, window, self.location.blocks, now))
+
+    def without_precedent(self, is_clock: bool, now: Index) -> dict[str, Any] | None:
+        """Values far wider apart than ever, as when a few are huge, or the same for far longer."""
+        slot: Index = self.closed & (RING - 1)
+        deviation: float = self.deviations[slot]
+        is_still: bool = deviation == 0 and self.means[slot] == self.means[(slot - 1) & (RING - 1)]
+        still: Index = self.stillness.add(is_still)
+        # A clock's values spread out whenever the traffic thins.
+        wide: Index = self.widest.add(deviation, 300 if is_clock else 3, 0)
+        if wide:
+            change = "location" if is_clock else "spread"
+            finding = self.describe(change, wide, min(self.widest.age, self.closed), now)
+        elif still and (is_clock or self.gate.unrest or self.correlation > 0.5):
+            finding = self.describe("stuck", still + 1, self.closed, now)
+        else:
+            return None
+        return self.gate.admit(finding, True)
 
     def moments(self, first_ago: Index, last_ago: Index) -> tuple[float, float]:
         slots = [(self.closed - ago) & (RING - 1) for ago in range(last_ago, first_ago)]

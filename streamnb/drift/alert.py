@@ -6,7 +6,7 @@ import msgspec
 
 Change = Literal[
     "rate", "location", "spread", "mix", "new level", "missing", "vanished", "appeared", "type",
-    "length", "length spread",
+    "length", "length spread", "stuck",
 ]  # fmt: skip
 
 # What `before` and `after` measure, and whether that is a share.
@@ -14,6 +14,7 @@ MEASURES: dict[Change, tuple[str, bool]] = {
     "rate": ("error rate", True),
     "location": ("mean", False),
     "spread": ("standard deviation", False),
+    "stuck": ("mean", False),
     "mix": ("share of", True),
     "new level": ("share of the new level", True),
     "missing": ("missing rate", True),
@@ -76,6 +77,8 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def movement(self) -> str:
         before, after = _tell_apart(self.before, self.after, self.is_share)
+        if self.change == "stuck":
+            return f"stuck at {after} after a mean of {before}"
         verb = "rose" if self.after > self.before else "fell"
         return f"{self.measure} {verb} from {before} to {after}"
 
@@ -89,4 +92,8 @@ def _tell_apart(before: float, after: float, is_share: bool) -> tuple[str, str]:
     digits = 3
     while digits < 16 and f"{before:.{digits}g}" == f"{after:.{digits}g}":
         digits += 1
-    return f"{before:,.{digits + 1}g}", f"{after:,.{digits + 1}g}"
+    return _in_full(before, digits + 1), _in_full(after, digits + 1)
+
+
+def _in_full(number: float, digits: int) -> str:
+    return f"{number:,.0f}" if 10**digits <= abs(number) < 1e15 else f"{number:,.{digits}g}"

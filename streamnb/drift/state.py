@@ -8,6 +8,7 @@ import numpy as np
 
 from streamnb._kernels.field import Field
 from streamnb._kernels.names import Names
+from streamnb._kernels.precedents import Peak
 from streamnb._kernels.track import Track
 from streamnb._kernels.watch import RateWatch
 from streamnb._kernels.watch_levels import LevelWatch
@@ -27,6 +28,7 @@ OPTIONAL: dict[str, Callable[[], Any]] = {
 REPEATED: dict[str, tuple[Callable[[], Any], int]] = {
     "fields": (Field, 1000),
     "tracks": (Track, 32),
+    "peaks": (Peak, 32),
 }
 
 

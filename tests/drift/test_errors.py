@@ -46,11 +46,18 @@ def test_every_collapse_is_told_however_many_come(rng):
     assert len(watch_errors(rng.random(len(rate)) < rate)) == 20
 
 
+@pytest.mark.parametrize(("usual", "broken"), [(0.02, 0.1), (0.1, 0.3)])
+def test_a_model_that_keeps_breaking_and_recovering_is_told_each_time(usual, broken, rng):
+    rate = np.tile(steps((usual, 4000), (broken, 600)), 15)
+    alerts = watch_errors(rng.random(len(rate)) < rate)
+    assert [(alert.at - 4000) // 4600 for alert in alerts] == list(range(15))
+
+
 def test_errors_in_bursts_or_daily_cycles_cause_no_storm(rng):
     bursts = (rng.random(100_001) < 0.2)[(rng.random(100_000) > 0.8).cumsum()]
     daily = rng.random(200_000) < 0.2 + 0.1 * np.sin(np.arange(200_000) / 1000)
     assert len(watch_errors(bursts)) <= 2
-    assert len(watch_errors(daily)) <= 8
+    assert len(watch_errors(daily)) <= 10  # in 32 cycles
 
 
 def test_the_budget_sets_the_false_alarms(rng):

@@ -128,11 +128,16 @@ STEADY = {
     "normal": lambda rng: rng.normal(size=SIZE),
     "heavy tails": lambda rng: rng.pareto(0.5, SIZE),
     "mostly zero": lambda rng: (rng.random(SIZE) < 0.002) * rng.lognormal(5, 3, SIZE),
+    "sentinels": lambda rng: np.where(rng.random(SIZE) < 0.03, -999, rng.normal(size=SIZE)),
     "rare levels": lambda rng: np.char.add("c", rng.zipf(2, SIZE).astype(str)),
     "ids": lambda rng: np.char.add("order-", TIME.astype(str)),
     "counter": lambda rng: TIME,
     "timestamps out of order": lambda rng: 1.7e12 + 10 * TIME + rng.normal(0, 200, SIZE),
     "dates": lambda rng: (np.datetime64("2030-01-01T00:00:00") + TIME).astype(str),
+    "days": lambda rng: (np.datetime64("2030-01-01") + TIME // 2000).astype(str),
+    "days, day first": lambda rng: [f"{1 + t // 2500}/3/2030" for t in TIME],
+    "clock that slows": lambda rng: np.where(TIME < 30_000, 1, 50).cumsum(),
+    "counter that resets": lambda rng: TIME % 7001,
     "autocorrelated": lambda rng: autocorrelated(rng, SIZE, 0.9),
     "sessions": lambda rng: rng.choice(list("abcd"), SIZE)[(rng.random(SIZE) > 0.9).cumsum()],
     "hourly readings": lambda rng: np.sin(TIME / 24 * 2 * np.pi) + rng.normal(size=SIZE),
@@ -164,6 +169,57 @@ def test_a_restless_feature_can_still_jump(name, rng):
     alerts = watch(v=RESTLESS[name](rng) + 8 * (TIME >= 50_000))
     assert [abs(alert.since - 50_000) <= 64 for alert in alerts if alert.at > 50_000][:1] == [True]
     assert len(alerts) <= 9
+
+
+LATE = TIME >= 50_000
+CLOCK = 1.7e9 + TIME / 10
+
+
+def regions(rng):
+    return np.where(rng.random(SIZE) < 0.5 + 0.3 * np.sin(TIME / 500), "eu", "us")
+
+
+BREAKS = {
+    "a cycle sticks": ("stuck", lambda rng: RESTLESS["long days"](rng) * ~LATE),
+    "a cycle gets noisy": (
+        "spread",
+        lambda rng: np.sin(TIME / 800) + rng.normal(0, 0.2 + LATE * 2),
+    ),
+    "a trend jumps": ("location", lambda rng: TIME / 20_000 + rng.normal(2 * LATE)),
+    "a clock stops": ("stuck", lambda rng: np.minimum(CLOCK, CLOCK[50_000])),
+    "a clock changes units": ("location", lambda rng: CLOCK * 1000**LATE),
+    "a few sentinels": (
+        "spread",
+        lambda rng: np.where(LATE & (rng.random(SIZE) < 0.03), -999, rng.normal(size=SIZE)),
+    ),
+    "rare amounts come in cents": (
+        "spread",
+        lambda rng: (rng.random(SIZE) < 0.05) * rng.lognormal(3, 1, SIZE) * 100**LATE,
+    ),
+    "a cycling mix gets a level": (
+        "new level",
+        lambda rng: np.where(LATE & (rng.random(SIZE) < 0.3), "asia", regions(rng)),
+    ),
+    "a weekday sticks": ("mix", lambda rng: np.array(list("MTWHFSU"))[TIME // 300 % 7 * ~LATE]),
+    "a patchy field goes": (
+        "vanished",
+        lambda rng: np.where(LATE | (autocorrelated(rng, SIZE, 0.995) > 1.5), np.nan, 1),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BREAKS)
+def test_a_change_without_precedent_is_told_once_whatever_came_before(name, rng):
+    change, values = BREAKS[name]
+    [alert] = [alert for alert in watch(v=values(rng)) if alert.at >= 50_000]
+    assert alert.change == change
+    assert abs(alert.since - 50_000) < 200
+    assert alert.at < 52_000
+
+
+def test_a_stuck_value_is_named():
+    [alert] = watch(v=CLOCK * ~LATE)
+    assert str(alert).startswith("v: stuck at 0 after a mean of 1,700,00")
 
 
 @pytest.mark.parametrize("name", ["autocorrelated", "hourly readings"])
