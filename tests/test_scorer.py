@@ -68,10 +68,12 @@ def test_a_table_equals_its_records_and_skips_bad_rows():
     keys = dict.fromkeys(key for record in records for key in record)
     table = Columns([Column(key, values=[r.get(key) for r in records]) for key in keys], 702)
     scorer = Scorer(NaiveBayes(), target="y")
-    refused, served = scorer.score_table(table, True)
-    assert refused == [(5, "field 'a': inf is over 1e100 in size")]
-    assert served[5] is None
-    assert served[6] == pytest.approx(taught(NaiveBayes(), EVENTS[:5]).predict_proba_one({"a": 1}))
+    refused, predictions, served = scorer.score_table(table, True)
+    assert [(row, str(error)) for row, error in refused] == [
+        (5, "field 'a': inf is over 1e100 in size")
+    ]
+    assert predictions == [max(p, key=p.get, default=None) for p in served]
+    assert served[5] == pytest.approx(taught(NaiveBayes(), EVENTS[:5]).predict_proba_one({"a": 1}))
     assert (scorer.events, scorer.learned) == (701, 700)
     assert_same(scorer.model, taught(NaiveBayes(), EVENTS))
 

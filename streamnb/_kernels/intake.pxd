@@ -1,9 +1,10 @@
 cimport cython
 from streamnb._kernels.c cimport *
+from streamnb._kernels.core cimport Core
 from streamnb._kernels.dates cimport is_date
 from streamnb._kernels.event cimport Event
 from streamnb._kernels.grid cimport integers
-from streamnb._kernels.reader cimport AS_FOUND, Reader
+from streamnb._kernels.reader cimport AS_FOUND, AS_NUMBER, Reader
 from streamnb._kernels.table cimport Column
 
 cdef enum:
@@ -15,11 +16,12 @@ cdef void put_value(object key, object value, Reader reader, Event event, dict d
 
 @cython.final
 cdef class Feed:
-    cdef Column column
     cdef Reader reader
     cdef dict dated
+    cdef list columns, keys
     cdef Event known
-    cdef Integers cells
-    cdef object _cells
+    cdef Integers numbers, firsts, cells
+    cdef object _plan, _cells
 
-    cdef Index put(self, Index row, Event event) except -1
+    cdef void fill(self, Index row, Event event)
+    cdef void _put(self, Index at, Index row, Event event)

@@ -6,11 +6,12 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.c import Index
+    from streamnb._kernels.c import Doubles, Index, Integers, fabs
+    from streamnb._kernels.core import Core
     from streamnb._kernels.dates import is_date
     from streamnb._kernels.event import Event
     from streamnb._kernels.grid import integers
-    from streamnb._kernels.reader import AS_FOUND, Reader
+    from streamnb._kernels.reader import AS_FOUND, AS_NUMBER, Reader
     from streamnb._kernels.table import Column
 
     UNREAD, LEFT_OUT, MOST_DATED = -2, -1, 100
@@ -28,29 +29,57 @@ def put_value(key: Any, value: Any, reader: Reader, event: Event, dated: dict[An
 
 
 class Feed:
-    """`put_value` for a column's rows. Where values repeat, each is read once."""
+    """`put_value` for the rows of some columns. Where values repeat, each is read once."""
 
-    def __init__(self, column: Column, reader: Reader, dated: dict[Any, str]) -> None:
-        self.column, self.reader, self.dated = column, reader, dated
-        self.known: Event | None = None
-        if column.values is not None and 2 * len(column.values) <= column.rows:
-            self.known, self._cells = Event(), np.full(len(column.values), UNREAD, np.int64)
-            self.cells = integers(self._cells)
+    def __init__(self, columns: list[Any], core: Core, dated: dict[Any, str]) -> None:
+        self.reader, self.dated = core.reader, dated
+        self.columns = [column for column in columns if not self.reader.ignores(column.key)]
+        self.keys: list[Any] = []
+        self.known = Event()
+        # By column: the address of its numbers, if they need no more than a look at their size,
+        # and where its values start in `cells`, or -1. Each of those is a cell of `known`.
+        self._plan = np.zeros((2, len(self.columns)), np.int64)
+        self.numbers = integers(self._plan)
+        self.firsts = self.numbers + len(self.columns)
+        entries: Index = 0
+        at: Index
+        column: Column
+        for at, column in enumerate(self.columns):
+            # The model finds its own key objects without comparing their text.
+            slot: Index = core.fields.find(column.key)
+            self.keys.append(core.fields.items[slot] if slot >= 0 else column.key)
+            self.firsts[at] = -1
+            if column.stride == 1 and self.reader.mode_of(column.key) <= AS_NUMBER:
+                self.numbers[at] = cython.cast(Index, column.floats)
+            if column.values is not None and 2 * len(column.values) <= column.rows:
+                self.firsts[at] = entries
+                entries += len(column.values)
+        self._cells = np.full(entries, UNREAD, np.int64)
+        self.cells = integers(self._cells)
 
-    def put(self, row: Index, event: Event) -> Index:
-        column: Column = self.column
-        if column.floats:
-            return self.reader.put_number(column.key, column.floats[row * column.stride], event)
-        if self.known is None:
-            put_value(column.key, column.value(row), self.reader, event, self.dated)
-            return 0
+    def fill(self, row: Index, event: Event) -> None:
+        event.size = 0
+        at: Index
+        for at in range(len(self.keys)):
+            numbers: Doubles = cython.cast(Doubles, self.numbers[at])
+            if numbers and fabs(numbers[row]) <= 1e100:
+                event.add_number(self.keys[at], numbers[row])
+            else:
+                self._put(at, row, event)
+
+    def _put(self, at: Index, row: Index, event: Event) -> None:
+        column: Column = cython.cast(Column, self.columns[at])
+        key = self.keys[at]
+        if self.firsts[at] < 0:
+            put_value(key, column.value(row), self.reader, event, self.dated)
+            return
         code: Index = column.codes[row * column.stride]
-        cell: Index = self.cells[code] if code >= 0 else LEFT_OUT
+        cells: Integers = self.cells + self.firsts[at]
+        cell: Index = cells[code] if code >= 0 else LEFT_OUT
         if cell == UNREAD:
             cell = self.known.size
-            put_value(column.key, column.value(row), self.reader, self.known, self.dated)
-            cell = self.cells[code] = cell if self.known.size > cell else LEFT_OUT
+            put_value(key, column.value(row), self.reader, self.known, self.dated)
+            cell = cells[code] = cell if self.known.size > cell else LEFT_OUT
         if cell != LEFT_OUT:
-            added: Index = event.add(column.key, self.known.kinds[cell], self.known.values[cell])
+            added: Index = event.add(key, self.known.kinds[cell], self.known.values[cell])
             event.numbers[added] = self.known.numbers[cell]
-        return 0

@@ -75,37 +75,33 @@ class Step:
         self._advance()
         return served
 
-    def score_table(
-        self, table: Columns, keep: cython.bint = False
-    ) -> tuple[list[tuple[int, str]], list[Any]]:
-        """`score` each row. Gives the refused rows with their reasons and, with `keep`, each row's
-        probabilities (None if it was refused)."""
-        core: Core = self.model.held()
-        feeds: list[Any] = [
-            Feed(c, core.reader, self.dated)
-            for c in table.columns
-            if c.key != self.target and c.key != self.id_field
-        ]
+    def score_table(self, table: Columns, keep: cython.bint = False) -> tuple[list[Any], ...]:
+        """`score` each row. Gives the refused rows with their errors and, with `keep`, the
+        predictions and the probabilities of the others."""
+        features = [c for c in table.columns if c.key != self.target and c.key != self.id_field]
+        feed: Feed = Feed(features, self.model.held(), self.dated)
         targets: Column = {c.key: c for c in table.columns}.get(self.target)  # type: ignore[assignment]
-        refused, kept = [], []
+        refused, predictions, kept = [], [], []
+        cells: Index = 0
         row: Index
         for row in range(table.rows):
             try:
-                self.event.size = 0
-                for feed in feeds:
-                    cython.cast(Feed, feed).put(row, self.event)
+                feed.fill(row, self.event)
                 label = None if targets is None else self.label(targets.value(row))
                 served: Any = self._predict(label, keep)
                 self._advance()
             except (TypeError, ValueError) as error:
-                refused.append((row, str(error)))
-                served = None
+                refused.append((row, error.with_traceback(None)))
+                continue
             if keep:
+                predictions.append(self.prediction)
                 kept.append(served)
-            if row & 255 == 255:
+            cells += len(features)
+            if cells > 2500:
+                cells = 0
                 with cython.nogil:  # lets a reading thread in
                     pass
-        return refused, kept
+        return refused, predictions, kept
 
     def learn(self, record: Any, label: Any, served: dict[Any, Any]) -> None:
         """Learn a late label, and measure it against the probabilities that were served."""

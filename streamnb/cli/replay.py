@@ -3,7 +3,7 @@
 import sys
 from collections import deque
 from collections.abc import Sequence
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,6 +18,7 @@ from streamnb.sources import BadRow, Batch, Coded
 # A terminal shows only so many bad rows and alerts. A log gets them all.
 SHOWN_ON_A_TERMINAL = 20
 REPORTED_ALERTS = 1000
+TRUTHS = ("false", "true")
 ENCODER = msgspec.json.Encoder()
 
 
@@ -47,17 +48,17 @@ class Replay:
 
     def score(self, batch: Batch) -> None:
         first = self._scorer.events
-        refused, served = self._score_rows(batch, keep=self._predictions is not None)
+        refused, guesses, served = self._score_rows(batch, keep=self._predictions is not None)
         lines = batch.lines
         if refused:
-            reasons = {lines[row]: reason for row, reason in refused}
+            reasons = {lines[row]: reason_for(error) for row, error in refused}
             batch.bad += map(BadRow._make, reasons.items())
             lines = [line for line in lines if line not in reasons]
-            served = [probabilities for probabilities in served if probabilities is not None]
         for bad in sorted(batch.bad):
             self._reject(bad)
         if self._predictions is not None:
-            write_lines(self._predictions, predictions_of(first, lines, served))
+            predictions = list(map(Prediction, count(first), lines, guesses, served))
+            write(self._predictions, encoded(predictions))
         if lines:
             self._waiting.append((first, lines))
         self._catch_up()
@@ -75,19 +76,20 @@ class Replay:
                 path, self._scorer, self._latest, title=title, alert_count=self.alert_count
             )
 
-    def _score_rows(self, batch: Batch, keep: bool) -> tuple[list[tuple[int, str]], list[Any]]:
+    def _score_rows(self, batch: Batch, keep: bool) -> tuple[list[Any], ...]:
+        """As `Scorer.score_table`, for either form of batch."""
+        scorer = self._scorer
         if batch.columns is not None:
             columns = [column_of(name, column) for name, column in batch.columns.items()]
-            return self._scorer.score_table(Columns(columns, len(batch.lines)), keep)
-        refused, served = [], []
-        score = self._scorer.score
+            return scorer.score_table(Columns(columns, len(batch.lines)), keep)
+        refused, guesses, served = [], [], []
         for row, record in enumerate(batch.records):
             try:
-                served.append(score(record))
+                served.append(scorer.score(record))
+                guesses.append(scorer.prediction)
             except (TypeError, ValueError) as error:
-                is_unusable = isinstance(error, TypeError) and str(error).startswith("field ")
-                refused.append((row, f"{error}{'; --ignore leaves it out' * is_unusable}"))
-        return refused, served
+                refused.append((row, error.with_traceback(None)))
+        return refused, guesses, served
 
     def _catch_up(self) -> None:
         scorer = self._scorer
@@ -110,7 +112,8 @@ class Replay:
             self.alert_count += 1
             tell(f"drift: {alert}", self.alert_count, "--alerts writes them all")
         if self._alerts is not None:
-            write_lines(self._alerts, [alert.to_dict() for alert in scorer.alerts])
+            alerts = [as_json(alert.to_dict()) for alert in scorer.alerts]
+            write(self._alerts, ENCODER.encode_lines(alerts))
         self._latest += scorer.alerts
         scorer.alerts.clear()
 
@@ -120,10 +123,10 @@ class Replay:
         tell(message, self.rejected, "2> FILE writes them all")
 
 
-def tell(message: str, count: int, advice: str) -> None:
-    if count <= SHOWN_ON_A_TERMINAL or not sys.stderr.isatty():
+def tell(message: str, number: int, advice: str) -> None:
+    if number <= SHOWN_ON_A_TERMINAL or not sys.stderr.isatty():
         warn(message)
-    elif count == SHOWN_ON_A_TERMINAL + 1:
+    elif number == SHOWN_ON_A_TERMINAL + 1:
         warn(f"more like these are only counted: {advice}")
 
 
@@ -133,18 +136,22 @@ def column_of(name: str, column: Any) -> Column:
     return Column(name, values=column) if isinstance(column, list) else Column(name, column)
 
 
-def predictions_of(first: int, lines: Sequence[int], served: list[Any]) -> list[Prediction]:
-    return [
-        Prediction(event, line, max(chances, key=chances.get) if chances else None, chances)
-        for event, (line, chances) in enumerate(zip(lines, served, strict=True), first)
-    ]
+def reason_for(error: Exception) -> str:
+    is_unusable_field = isinstance(error, TypeError) and str(error).startswith("field ")
+    return f"{error}; --ignore leaves it out" if is_unusable_field else str(error)
 
 
-def write_lines(file: IO[bytes], items: list[Any]) -> None:
+def encoded(predictions: list[Prediction]) -> bytes:
     try:
-        data = ENCODER.encode_lines(items)
-    except TypeError:  # A class such as True, which can't be a key as it is.
-        data = ENCODER.encode_lines([as_json(msgspec.to_builtins(item)) for item in items])
+        return ENCODER.encode_lines(predictions)
+    except TypeError:  # The classes True and False can't be keys as they are.
+        for prediction in predictions:
+            chances = prediction.probabilities.items()
+            prediction.probabilities = {TRUTHS[c] if type(c) is bool else c: p for c, p in chances}
+        return ENCODER.encode_lines(predictions)
+
+
+def write(file: IO[bytes], data: bytes) -> None:
     with naming_errors(getattr(file, "name", "standard output")):
         file.write(data)
         file.flush()

@@ -16,7 +16,7 @@ SWITCH_INTERVAL = 1e-4
 
 def read_ahead(source: Source, stop: threading.Event) -> Generator[Batch, None, None]:
     """The source's tables, until they end or `stop` is set. The source is closed afterwards."""
-    ready: queue.Queue[Batch | BaseException | None] = queue.Queue(maxsize=2)
+    ready: queue.Queue[tuple[Batch | BaseException | None, bool]] = queue.Queue(maxsize=2)
     abandoned = threading.Event()
 
     def read() -> None:
@@ -24,12 +24,12 @@ def read_ahead(source: Source, stop: threading.Event) -> Generator[Batch, None, 
             # Closed here: another thread would have to wait for a read that may never end.
             with source:
                 for batch in source.tables():
-                    ready.put(batch)
+                    ready.put((batch, source.stream.has_ended))
                     if abandoned.is_set() or stop.is_set():
                         return
-            ready.put(None)
+            ready.put((None, True))
         except BaseException as error:
-            ready.put(error)
+            ready.put((error, True))
 
     reader = threading.Thread(target=read, name="streamnb-reader", daemon=True)
     usual_interval = sys.getswitchinterval()
@@ -38,8 +38,9 @@ def read_ahead(source: Source, stop: threading.Event) -> Generator[Batch, None, 
     try:
         while not (stop.is_set() and ready.empty()):
             with suppress(queue.Empty):
-                item = ready.get(timeout=PATIENCE)
-                if item is None:
+                item, is_remnant = ready.get(timeout=PATIENCE)
+                # Ctrl-C also stops whoever writes to our pipe, perhaps in the middle of a row.
+                if item is None or (is_remnant and stop.is_set()):
                     return
                 if isinstance(item, BaseException):
                     raise item

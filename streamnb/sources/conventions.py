@@ -4,12 +4,15 @@ The first evidence decides, and a row waits only while one of its own cells is i
 outcome doesn't depend on how a file's rows were batched.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
 from streamnb.sources.delimited import Block
 from streamnb.sources.layout import SAMPLE_ROWS
 from streamnb.sources.spelling import NO_NUMBER, number_in
+
+MARK = re.compile(rb"[.,]")
 
 
 class Conventions:
@@ -61,12 +64,18 @@ class Conventions:
         return next((number for number in numbers if number is not None), None)
 
     def _study(self, block: Block) -> None:
-        for row, line in enumerate(block.lines):
-            columns = self._watched
+        if self._rows >= SAMPLE_ROWS:
+            return
+        columns = self._watched
+        unmarked = {at for at in columns if not MARK.search(block.columns[at][0])}
+        for row, line in enumerate(block.lines[: SAMPLE_ROWS - self._rows]):
+            # A column with a first value has only its decimal mark left to show.
             if self.mark:
                 columns = [at for at in columns if at not in self.has_words]
-            if self._rows >= SAMPLE_ROWS or not columns:
-                return
+            else:
+                columns = [
+                    at for at in columns if not (at in unmarked and at in self._has_integers)
+                ]
             votes: Counter[str] = Counter()
             for at in columns:
                 if word := block.cell(row, at):

@@ -15,47 +15,61 @@ from streamnb.sources.naming import Wanted, folded
 
 STRING = r'"(?:[^"\\]|\\.)*+"'
 MEMBER = re.compile(rf"{STRING}\s*:\s*({STRING}|[^\s,{{}}]+)?")
-# With fewer objects than this, setting up each column costs more than it saves.
-FEWEST_ROWS = 32
+# With less text than this, setting up each column costs more than it saves.
+FEWEST_CHARACTERS = 1 << 12
 
 
-def columns_of(text: str, gap: str, wanted: Wanted) -> tuple[int, dict[str, Column]] | None:
-    """The number of objects and their columns, if `gap` follows each and all are like the first.
+class JsonColumns:
+    """Reads objects by the pattern of an earlier one."""
 
-    Otherwise None, which is no verdict on the text.
-    """
-    try:
-        return read_columns(text, gap, wanted)
-    except (ValueError, TypeError, RecursionError):
-        return None
+    def __init__(self, wanted: Wanted) -> None:
+        self._target = wanted.target
+        self._spelled = {folded(name) for name in (wanted.target, *wanted.verbatim) if name}
+        self._frame: list[bytes] = []
+        self._marks: dict[str, int] = {}
 
+    def read(self, text: str, gap: str) -> tuple[int, dict[str, Column]] | None:
+        """The number of objects and their columns, if all are alike and `gap` follows each.
 
-def read_columns(text: str, gap: str, wanted: Wanted) -> tuple[int, dict[str, Column]] | None:
-    record, end = json.JSONDecoder().raw_decode(text)
-    fields = flatten(record)
-    if end * FEWEST_ROWS > len(text) or type(record.get(wanted.target)) is dict:
-        return None
-    members = [member for member in MEMBER.finditer(text, 0, end) if member[1]]
-    if not fields or decoded([member[1] for member in members]) != list(fields.values()):
-        return None
-    cuts = [0, *(at for member in members for at in member.span(1)), end]
-    frame = [text[start:stop].encode() for start, stop in zip(cuts[::2], cuts[1::2], strict=True)]
-    frame[-1] += gap.encode()
-    data = text.encode()
-    if (spans := value_spans(data, frame)) is None:
-        return None
+        Otherwise None, which is no verdict on the text.
+        """
+        if len(text) < FEWEST_CHARACTERS:
+            return None
+        try:
+            data = text.encode()
+            spans = value_spans(data, self._frame)
+            if spans is None and self._adopt_pattern(text, gap):
+                spans = value_spans(data, self._frame)
+            return None if spans is None else (spans.shape[2], self._columns(data, spans))
+        except (ValueError, TypeError, RecursionError):
+            return None
 
-    spelled = {folded(name) for name in (wanted.target, *wanted.verbatim) if name is not None}
-    filled = np.empty(spans.shape[2], np.uint8)
-    scanned = [
-        Cells(data, starts, ends, 0 if spelled and folded(name) in spelled else ord("."), filled)
-        for name, (starts, ends) in zip(fields, spans, strict=True)
-    ]
-    scan_all(scanned)
-    return len(filled), {
-        name: merged(cells.numbers, cells.codes, decoded(cells.words()))
-        for name, cells in zip(fields, scanned, strict=True)
-    }
+    def _adopt_pattern(self, text: str, gap: str) -> bool:
+        record, end = json.JSONDecoder().raw_decode(text)
+        fields = flatten(record)
+        if not fields or type(record.get(self._target)) is dict:
+            return False
+        members = [member for member in MEMBER.finditer(text, 0, end) if member[1]]
+        if decoded([member[1] for member in members]) != list(fields.values()):
+            return False
+        cuts = [0, *(at for member in members for at in member.span(1)), end]
+        frame = [text[start:stop] for start, stop in zip(cuts[::2], cuts[1::2], strict=True)]
+        frame[-1] += gap
+        self._frame = [part.encode() for part in frame]
+        self._marks = {name: 0 if folded(name) in self._spelled else ord(".") for name in fields}
+        return True
+
+    def _columns(self, data: bytes, spans: Any) -> dict[str, Column]:
+        filled = np.empty(spans.shape[2], np.uint8)
+        scanned = [
+            Cells(data, starts, ends, mark, filled)
+            for mark, (starts, ends) in zip(self._marks.values(), spans, strict=True)
+        ]
+        scan_all(scanned)
+        return {
+            name: merged(cells.numbers, cells.codes, decoded(cells.words()))
+            for name, cells in zip(self._marks, scanned, strict=True)
+        }
 
 
 def decoded(words: list[str]) -> list[Any]:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from streamnb.sources.batch import BadRow, Batch
-from streamnb.sources.json_columns import columns_of
+from streamnb.sources.json_columns import JsonColumns
 from streamnb.sources.layout import MAX_ROW_CHARACTERS, SAMPLE_ROWS
 from streamnb.sources.lines import TOO_LONG, WRONG_ENCODING, Lines, check_text, flaw_in
 from streamnb.sources.naming import Wanted, listed
@@ -22,11 +22,11 @@ JOINT = re.compile(r'\}([ \t\n,]*+)\{\s*+"')
 NOT_AN_OBJECT = "not a JSON object"
 
 
-def read_lines(lines: Lines, wanted: Wanted, exact: bool) -> Iterator[Batch]:
-    """With `exact`, rows are always records, as they were written."""
+def read_lines(lines: Lines, columns: JsonColumns | None) -> Iterator[Batch]:
+    """Without `columns`, rows are always records, as they were written."""
     while chunk := lines.chunk():
         starts_well = isinstance(decoded(chunk[: chunk.find("\n")], lines.number + 1), dict)
-        if not exact and starts_well and (found := columns_of(chunk, "\n", wanted)):
+        if columns and starts_well and (found := columns.read(chunk, "\n")):
             yield Batch(lines.count_off(found[0]), columns=found[1])
             continue
         texts = chunk.split("\n")[:-1]
@@ -69,7 +69,7 @@ def sorted_out(rows: dict[int, dict[str, Any] | str]) -> Batch:
     return Batch(list(good), bad, records=list(good.values()))
 
 
-def read_sequence(pieces: Iterator[str], wanted: Wanted, exact: bool) -> Iterator[Batch]:
+def read_sequence(pieces: Iterator[str], columns: JsonColumns | None) -> Iterator[Batch]:
     """Objects that may span lines. Nothing after a syntax error can be trusted, so one is fatal."""
     text, count, depth = "", 0, 0
     for piece in pieces:
@@ -82,7 +82,7 @@ def read_sequence(pieces: Iterator[str], wanted: Wanted, exact: bool) -> Iterato
                 continue
             if may_be_regular:
                 may_be_regular = False
-                if quick := regular(text, at, count + 1, None if exact else wanted):
+                if quick := regular(text, at, count + 1, columns):
                     batch, at = quick
                     count += len(batch.lines)
                     yield batch
@@ -103,12 +103,14 @@ def skipped(text: str, at: int) -> int:
     return gap.end() if gap else at
 
 
-def regular(text: str, at: int, first: int, wanted: Wanted | None) -> tuple[Batch, int] | None:
-    """Many objects at one go and where they end, if all is well. With `wanted`, try for columns."""
+def regular(
+    text: str, at: int, first: int, columns: JsonColumns | None
+) -> tuple[Batch, int] | None:
+    """Many objects at one go and where they end, if all is well."""
     if not (joint := JOINT.search(text, at)):
         return None
     end = text.rfind(joint[0]) + 1
-    if wanted and (found := columns_of(text[at : end + len(joint[1])], joint[1], wanted)):
+    if columns and (found := columns.read(text[at : end + len(joint[1])], joint[1])):
         return Batch(range(first, first + found[0]), columns=found[1]), end
     try:
         records = OBJECTS.decode(f"[{text[at:end]}]")

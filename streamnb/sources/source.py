@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ from streamnb.sources.batch import BadRow, Batch
 from streamnb.sources.cells import CellReader
 from streamnb.sources.delimited import Delimited
 from streamnb.sources.header import read_header
+from streamnb.sources.json_columns import JsonColumns
 from streamnb.sources.json_records import read_lines, read_sequence, with_wanted_names
 from streamnb.sources.layout import Layout
 from streamnb.sources.lines import Lines
@@ -25,6 +27,8 @@ JSON_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|\]|$))')
 JSON_SEQUENCE_START = re.compile(r"\s*(\[\s*(\{|\]|$)|\{ *\n\s|\{ *\n$)")
 MARKS = {"point": ".", "comma": ",", None: None}
 WIDE_COLUMNS = 128
+# Takes `exact`: whether whole numbers must stay integers, and JSON as it was written.
+Read = Callable[[bool], Iterator[Batch]]
 
 
 class Source:
@@ -74,7 +78,11 @@ class Source:
 
     def tables(self) -> Iterator[Batch]:
         """The rows as they arrive, in the form that is quickest to score."""
-        return noting_lookalikes(self._read(False), self._note)
+        usual = self.stream.piece_size
+        for batch in noting_lookalikes(self._read(False), self._note):
+            # Each column has a cost for each batch, so wide files are read in larger pieces.
+            self.stream.piece_size = usual * min(8, 1 + len(batch.columns or ()) // WIDE_COLUMNS)
+            yield batch
 
     def batches(self) -> Iterator[list[dict[str, Any] | BadRow]]:
         """The rows as they arrive, each as a record or as the reason it is bad."""
@@ -83,7 +91,7 @@ class Source:
     def records(self) -> Iterator[dict[str, Any] | BadRow]:
         return chain.from_iterable(self.batches())
 
-    def _open(self, layout: Layout, wanted: Wanted) -> Callable[[bool], Iterator[Batch]]:
+    def _open(self, layout: Layout, wanted: Wanted) -> Read:
         format = layout.format
         if format is None and self.stream.starts_with(b"PAR1\x15"):
             format = "parquet"
@@ -99,23 +107,21 @@ class Source:
         format = format or format_of(head)
         if format == "json" and JSON_SEQUENCE_START.match(head):
             self.unit = "record"
-            return lambda exact: with_wanted_names(read_sequence(pieces, wanted, exact), wanted)
+            return json_reader(partial(read_sequence, pieces), wanted)
         lines = Lines(pieces)
         while lines.number < layout.skip_lines and lines.peek() is not None:
             lines.skip()
         if format == "json":
-            return lambda exact: with_wanted_names(read_lines(lines, wanted, exact), wanted)
+            return json_reader(partial(read_lines, lines), wanted)
         if format == "arff":
             arff = Arff(lines, wanted)
             return self._cells(arff, ".", self._with_categories(arff, wanted))
         rows = Delimited(lines, *read_header(lines, layout, wanted))
         return self._cells(rows, MARKS[layout.decimal], wanted)
 
-    def _cells(
-        self, rows: Delimited, mark: str | None, wanted: Wanted
-    ) -> Callable[[bool], Iterator[Batch]]:
-        # Each column has a cost for each batch, so wide files are read in larger pieces.
-        self.stream.piece_size *= min(8, 1 + rows.width // WIDE_COLUMNS)
+    def _cells(self, rows: Delimited, mark: str | None, wanted: Wanted) -> Read:
+        if not rows.names:
+            raise ValueError("the input names no columns")
         return CellReader(rows, mark, wanted, is_live=self.stream.size is None).batches
 
     def _with_categories(self, arff: Arff, wanted: Wanted) -> Wanted:
@@ -128,6 +134,10 @@ class Source:
         if self.categories:
             wanted.note(f"declared as categories, as if by --category: {listed(self.categories)}")
         return replace(wanted, verbatim={*wanted.verbatim, *nominal})
+
+
+def json_reader(read: Callable[[JsonColumns | None], Iterator[Batch]], wanted: Wanted) -> Read:
+    return lambda exact: with_wanted_names(read(None if exact else JsonColumns(wanted)), wanted)
 
 
 def peeked(pieces: Iterator[str]) -> tuple[str, Iterator[str]]:

@@ -20,7 +20,10 @@ UNREADABLE = {
 
 
 class Stream:
-    """The bytes of a file, unpacked if they are compressed. "-" is standard input."""
+    """The bytes of a file, unpacked if they are compressed. "-" is standard input.
+
+    `position` is how many of a regular file's `size` bytes have been read.
+    """
 
     def __init__(self, file: str) -> None:
         self.name = "standard input" if file == "-" else file
@@ -29,6 +32,7 @@ class Stream:
         status = os.fstat(self._file.fileno())
         self.size = status.st_size if stat.S_ISREG(status.st_mode) else None
         self.position = 0
+        self.has_ended = False
         self.bytes: io.BufferedReader = self._file
         for module, magic in COMPRESSIONS.items():
             if re.match(magic, self._file.peek()):
@@ -43,11 +47,6 @@ class Stream:
 
     def starts_with(self, magic: bytes) -> bool:
         return self.bytes is self._file and re.match(magic, self._file.peek()) is not None
-
-    def note_position(self) -> None:
-        """Set `position` to how many of a regular file's `size` bytes have been read."""
-        if self.size is not None:
-            self.position = self._file.tell()
 
     def read(self) -> bytes:
         """The next piece. From a pipe, that is whatever has arrived."""
@@ -84,8 +83,9 @@ class Stream:
         decoder = io.IncrementalNewlineDecoder(characters, translate=True)
         try:
             while piece := self.read():
-                self.note_position()
+                self.position = self._file.tell() if self.size else 0
                 yield decoder.decode(piece)
+            self.has_ended = True
             yield decoder.decode(b"", final=True)
         except UnicodeError as error:
             raise ValueError(f"{self.name} is not {encoding} text: check --encoding") from error

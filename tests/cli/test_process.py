@@ -54,6 +54,19 @@ def test_rows_are_answered_as_they_come_and_a_signal_still_saves(tmp_path, heade
     assert streamnb.load(tmp_path / "m").class_counts == {"a": 3}
 
 
+@pytest.mark.parametrize(
+    "cut_short", [b"x,label\n1,whole\n2,wh", b'[{"x": 1, "label": "whole"}, {"x": 2,\n"lab']
+)
+def test_ctrl_c_on_a_whole_pipeline_learns_no_half_row(tmp_path, cut_short):
+    with started("--predictions", "-", "--save", tmp_path / "m") as process:
+        process.stdin.write(cut_short)
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        process.stdin.close()
+        assert process.wait() == 130
+    assert streamnb.load(tmp_path / "m").class_counts == {"whole": 1}
+
+
 def test_a_pipe_gives_the_files_result(cli, data, records):
     expected = cli("run data.csv --target label --model naive --json").json
     parquet.write_table(pa.Table.from_pylist(records), "p")

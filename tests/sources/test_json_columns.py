@@ -45,7 +45,7 @@ def test_objects_written_alike_are_read_as_columns(tmp_path, monkeypatch, conten
     quick, exact, as_columns = both_ways(tmp_path / "data")
     assert quick == exact
     assert [row["label"] for row in quick] == [record["Label"] for record in RECORDS]
-    assert as_columns > 150
+    assert as_columns > 100
 
 
 VALUES = ["1", "-0.5e3", "1e400", "01", "1.", "null", "true", "nul", '""', '"a"', '"\\u00e9\\""']
@@ -63,7 +63,7 @@ VALUES += ['{"c":1}', '1,"a":2', '1,"c":2', '1}\n{"a":1', '{"c":1}\n', "\n1"]
     st.lists(st.tuples(*[st.sampled_from(VALUES[:2]) | st.sampled_from(VALUES)] * 2), max_size=4)
 )
 def test_columns_never_differ_from_records(tmp_path, monkeypatch, rows):
-    monkeypatch.setattr(json_columns, "FEWEST_ROWS", 1)
+    monkeypatch.setattr(json_columns, "FEWEST_CHARACTERS", 0)
     lines = [f'{{"a":{a},"b":{b},"label":1}}\n' for a, b in [*rows, (1, 2)]]
     (tmp_path / "data").write_text("".join(lines))
     quick, exact, _ = both_ways(tmp_path / "data")
