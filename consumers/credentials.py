@@ -31,6 +31,8 @@ def password(name: str, given: str | None, file: File | None) -> Secret | None:
     """As given, or else from the file, or else from STREAMNB_<NAME>_PASSWORD."""
     if given is None and file is not None:
         given = read_text(file, f"{name} password").rstrip("\n")
+        if not given:
+            raise Refusal(f"the {name} password file is empty, or a pipe: it is read repeatedly")
     elif given is None:
         given = os.environ.get(_variable(name))
     return Secret(given) if given else None

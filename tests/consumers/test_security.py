@@ -56,6 +56,7 @@ def cluster(java, tmp_path_factory):
     (folder / "password").write_bytes(f"\ufeff{PASSWORD}\r\n".encode())  # as Notepad saves it
     (folder / "plain-password").write_text(f"{PLAIN_PASSWORD}\n")
     (folder / "wrong-password").write_text("s3cret-but-wrong")
+    (folder / "empty").write_text("\n")
     modules = "org.apache.kafka.common.security"
     plain = f'{modules}.plain.PlainLoginModule required user_ann="{PLAIN_PASSWORD}";'
     scram = f"{modules}.scram.ScramLoginModule required;"
@@ -191,6 +192,7 @@ def error_of(stream, address, flags, capfd):
         ("MUTUAL", "--tls-cert=client.crt --tls-key=stranger.pem", "missing or another's"),
         ("TLS", "--tls-ca=absent.pem", "can't read the PEM CA file: No such file"),
         ("TLS", "--tls-ca=password", "not in PEM format"),
+        ("LOGIN", f"{CA} {PLAIN} --sasl-password-file=empty", "password file is empty"),
         ("LOGIN", f"{CA} {SCRAM}-512", "set STREAMNB_SASL_PASSWORD"),
         ("LOGIN", f"{CA} {SCRAM}-512 --sasl-password-file=s3cret", "can't read the SASL password"),
     ],
