@@ -23,7 +23,7 @@ class Pace:
         self._limits: dict[Place, int] = {}
 
     def survey(self, client: Client) -> None:
-        committed = dict.fromkeys(self._places, 0) | client.committed(self._group)
+        committed = dict.fromkeys(self._places, 0) | client.committed(self._group, self._places)
         ends = client.offsets(self._places, "stable")
         most = max(end - committed[place] for place, end in ends.items())
         backlog = most > self._lead

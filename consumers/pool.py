@@ -56,12 +56,15 @@ class Follower:
             self._thread.join()
 
     def _follow(self) -> None:
+        failing = False
         while not self._closing.wait(SHARE_SECONDS):
             try:
                 self._refresh(self._check_open)
+                failing = False
             except (Outage, Refusal) as error:
-                if not self._closing.is_set():
+                if not failing and not self._closing.is_set():
                     log.warning("can't read what other workers have learned: %s", error)
+                failing = True
 
     def _check_open(self) -> None:
         if self._closing.is_set():

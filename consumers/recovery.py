@@ -124,7 +124,7 @@ def starting_offsets(
     """Where reading goes on. The group's own offsets count only where the state has none."""
     places = {(topic, shard.partition): shard for shard in shards for topic in topics.inputs}
     firsts, ends = client.offsets(places, "first"), client.offsets(places, "written")
-    committed = client.committed(settings.group)
+    committed = client.committed(settings.group, places)
     starts = {}
     for place, shard in places.items():
         first, end = firsts[place], ends[place]

@@ -166,7 +166,7 @@ class _Idleness:
         if limit is None or now < self._check_at:
             return
         self._check_at = now + IDLE_CHECK_SECONDS
-        committed = self._client.committed(self._settings.group)
+        committed = self._client.committed(self._settings.group, self._places)
         ends = self._client.offsets(self._places, "written")
         if any(committed.get(place, -1) < end for place, end in ends.items()):
             self._ends = None

@@ -100,8 +100,8 @@ class Client(Protocol):
 
     def offsets(self, places: Collection[Place], edge: Edge) -> dict[Place, int]: ...
 
-    def committed(self, group: str) -> dict[Place, int]:
-        """The group's offsets."""
+    def committed(self, group: str, places: Collection[Place]) -> dict[Place, int]:
+        """The group's offsets, where it has any."""
 
     def reader(self) -> Reader: ...
 

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 from confluent_kafka import (
     Consumer,
-    ConsumerGroupTopicPartitions,
     IsolationLevel,
     KafkaError,
     KafkaException,
@@ -27,8 +26,11 @@ from confluent_kafka.cimpl import NewPartitions, NewTopic
 from streamnb.consumers.clients import base
 from streamnb.consumers.clients.base import REQUEST_SECONDS, Batch, Edge, Headers, Place, Shape
 from streamnb.consumers.clients.confluent_access import access_config, open_admin
+from streamnb.consumers.clients.watchdog import within
 from streamnb.consumers.errors import Outage, Refusal
 from streamnb.consumers.settings import Connection
+
+SEND_OFFSETS_SECONDS = 10.0
 
 Role = TypeVar("Role", Consumer, Producer)
 
@@ -116,6 +118,7 @@ class ConfluentClient:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._admin = open_admin(connection, connection_config(connection))
+        self._onlookers: dict[str, Consumer] = {}  # by group; they never join it
 
     def shapes(self, topics: Collection[str]) -> dict[str, Shape]:
         shapes = {}
@@ -145,6 +148,16 @@ class ConfluentClient:
             self._admin.create_partitions([new], request_timeout=REQUEST_SECONDS)[topic].result()
 
     def offsets(self, places: Collection[Place], edge: Edge) -> dict[Place, int]:
+        try:
+            return self._offsets(places, edge)
+        except Outage:
+            # Once a leader has changed, the admin client keeps to the old epoch until told to look.
+            with _translated():
+                for topic in {topic for topic, _ in places}:
+                    self._admin.list_topics(topic, REQUEST_SECONDS)
+            return self._offsets(places, edge)
+
+    def _offsets(self, places: Collection[Place], edge: Edge) -> dict[Place, int]:
         spec = OffsetSpec.earliest() if edge == "first" else OffsetSpec.latest()  # type: ignore[no-untyped-call]
         level = (
             IsolationLevel.READ_COMMITTED if edge == "stable" else IsolationLevel.READ_UNCOMMITTED
@@ -158,12 +171,19 @@ class ConfluentClient:
             )
             return {(p.topic, p.partition): future.result().offset for p, future in futures.items()}
 
-    def committed(self, group: str) -> dict[Place, int]:
+    def committed(self, group: str, places: Collection[Place]) -> dict[Place, int]:
+        # After a broker's restart the admin client's own call times out, or aborts the process.
+        if group not in self._onlookers:
+            # Reading committed, it would wait for the group's open transactions.
+            own = {"group.id": group, "isolation.level": "read_uncommitted"}
+            self._onlookers[group] = _open(Consumer, consumer_config(self._connection) | own)
+        onlooker = self._onlookers[group]
         with _translated():
-            futures = self._admin.list_consumer_group_offsets(
-                [ConsumerGroupTopicPartitions(group)], request_timeout=REQUEST_SECONDS
-            )
-            found = futures[group].result().topic_partitions
+            onlooker.poll(0)  # or its log lines pile up
+            found = onlooker.committed([TopicPartition(*at) for at in places], REQUEST_SECONDS)
+        for at in found:
+            if at.error:
+                raise _failure(at.error)
         return {(at.topic, at.partition): at.offset for at in found if at.offset >= 0}
 
     def reader(self) -> base.Reader:
@@ -184,8 +204,10 @@ class ConfluentClient:
         return _Writer(producer_config(self._connection), transactional_id, timeout)
 
     def close(self) -> None:
-        """The admin client has no close of its own: it ends with its last reference."""
-        del self._admin
+        for onlooker in self._onlookers.values():
+            with suppress(KafkaException):
+                onlooker.close()
+        del self._admin  # it has no close of its own, and ends with its last reference
 
 
 class _Reader:
@@ -322,10 +344,10 @@ class _Writer:
             raise Outage(f"no answer from the broker in {self._timeout:g} s")
 
     def send_offsets(self, offsets: Mapping[Place, int], credentials: object) -> None:
+        # It ignores its own timeout if the group's coordinator has restarted.
+        send = self._producer.send_offsets_to_transaction
         with _translated():
-            self._producer.send_offsets_to_transaction(
-                _partitions(offsets), credentials, self._timeout
-            )
+            within(SEND_OFFSETS_SECONDS, send, _partitions(offsets), credentials, self._timeout)
 
     def commit(self) -> None:
         with _translated():

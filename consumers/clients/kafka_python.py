@@ -1,8 +1,6 @@
 """The default client, kafka-python."""
 
-import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from itertools import repeat
 from typing import Any
@@ -24,6 +22,7 @@ from streamnb.consumers.clients import base
 from streamnb.consumers.clients.base import Batch, Edge, Headers, Place, Shape
 from streamnb.consumers.clients.kafka_python_access import access_config, open_admin
 from streamnb.consumers.clients.kafka_python_records import mend
+from streamnb.consumers.clients.watchdog import within
 from streamnb.consumers.errors import Outage, Refusal
 from streamnb.consumers.settings import Connection
 
@@ -84,21 +83,8 @@ def _translated() -> Iterator[None]:
 
 
 def _within(seconds: float, call: Callable[..., object], *arguments: object) -> Any:
-    """Gives a timeout to the calls that would wait for ever on a broker that is gone."""
-    outcome: Future[object] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(call(*arguments))
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    try:
-        with _translated():
-            return outcome.result(seconds)
-    except TimeoutError:
-        raise Outage(f"no answer from the broker in {seconds:g} s") from None
+    with _translated():
+        return within(seconds, call, *arguments)
 
 
 def _ask(call: Callable[..., object], *arguments: object, **keywords: object) -> Any:
@@ -145,9 +131,9 @@ class KafkaPythonClient:
         found = _ask(self._admin.list_partition_offsets, specs, level)
         return {place: found[place].offset for place in places}
 
-    def committed(self, group: str) -> dict[Place, int]:
+    def committed(self, group: str, places: Collection[Place]) -> dict[Place, int]:
         found = _ask(self._admin.list_group_offsets, group)[group]
-        return {(topic, number): at.offset for (topic, number), at in found.items()}
+        return {place: found[place].offset for place in places if place in found}
 
     def reader(self) -> base.Reader:
         return _Reader(consumer_config(self._connection), timestamps=False)

@@ -105,9 +105,13 @@ class Stream:
         self.group = f"test-{uuid.uuid4().hex[:12]}"
         self.events, self.labels = f"{self.group}-events", f"{self.group}-labels"
         self.config = {"bootstrap.servers": brokers, "log_level": 0}
-        self.admin = admin.AdminClient(self.config)
         self.workers = []
         self._producers = {}
+        self.reconnect()
+
+    def reconnect(self):
+        """An admin client that has seen its broker restart never finds the group again."""
+        self.admin = admin.AdminClient(self.config)
 
     def __enter__(self):
         return self

@@ -3,12 +3,15 @@
 import random
 import signal
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from streamnb import NaiveBayes, snapshot
 from streamnb.consumers.broker import LocalBroker
+from streamnb.consumers.clients import connect
+from streamnb.consumers.settings import Connection
 from tests.consumers.harness import (
     PATIENCE,
     QUICK_BROKER,
@@ -103,6 +106,7 @@ def test_a_broker_restart_is_waited_out(tmp_path):
     with (
         LocalBroker(tmp_path / "broker", properties=QUICK_BROKER) as broker,
         Stream(broker.address, "kafka-python", tmp_path) as stream,
+        closing(connect(Connection(brokers=broker.address, client="confluent"))) as onlooker,
     ):
         stream.create(stream.events, 2)
         with stream.load() as events:
@@ -110,12 +114,21 @@ def test_a_broker_restart_is_waited_out(tmp_path):
             wait_for(lambda: stream.members() == 2, "both clients in one group")
             for kill in (False, True):
                 stream.await_progress()
+                assert_answers(onlooker, stream)
                 broker.stop(kill=kill)
                 broker.start()
+                stream.reconnect()
             stream.await_progress()
         wait_for(lambda: stream.committed() == len(events), "the workers to finish")
         stream.finish(*workers)
         stream.assert_exactly_once(events)
+
+
+def assert_answers(client, stream):
+    """librdkafka's admin client, left to itself, fails at both once a broker has restarted."""
+    places = [(stream.events, 0), (stream.events, 1)]
+    assert min(client.offsets(places, "stable").values()) > 0
+    assert min(client.committed(stream.group, places).values()) > 0
 
 
 def test_restore_after_forced_compaction(stream):

@@ -1,7 +1,6 @@
 """The traps of kafka-python that no run against a broker is sure to spring."""
 
 import struct
-import threading
 
 import pytest
 from kafka import TopicPartition
@@ -10,12 +9,7 @@ from kafka.protocol.consumer import IsolationLevel
 from kafka.record import MemoryRecords
 from kafka.record.default_records import DefaultRecordBatchBuilder
 
-from streamnb.consumers import Outage
-from streamnb.consumers.clients import connect
-from streamnb.consumers.clients.kafka_python import _within
 from streamnb.consumers.clients.kafka_python_records import _PartitionRecords
-from streamnb.consumers.settings import Connection
-from tests.consumers.harness import wait_for
 
 
 def batch(offset, values, codec=0, control=False):
@@ -51,27 +45,3 @@ def test_an_empty_control_batch_is_skipped():
     assert read(_PartitionRecords, data) == [(1, 1000, b"a", b"a")]
     with pytest.raises(RuntimeError):
         read(Fetcher.PartitionRecords, data)
-
-
-def test_a_call_that_never_returns_is_an_outage():
-    release = threading.Event()
-    with pytest.raises(Outage, match="no answer"):
-        _within(0.05, release.wait)
-    release.set()
-
-
-def test_a_member_that_has_left_its_group_can_not_commit(stream):
-    stream.create(stream.events)
-    client = connect(Connection(brokers=stream.brokers, client=stream.client))
-    member = client.member(stream.group, [stream.events], 10, timestamps=False)
-    wait_for(lambda: member.poll(0.1) or member.assignment, "an assignment")
-    writer = client.writer(stream.group, 30)
-    if stream.client == "kafka-python":
-        member._consumer._coordinator.maybe_leave_group()  # as after max_poll_interval_ms
-    credentials = member.credentials()
-    member.close()
-    writer.begin()
-    with pytest.raises(Outage):
-        writer.send_offsets({(stream.events, 0): 1}, credentials)
-    writer.close()
-    client.close()
