@@ -6,14 +6,12 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.block import TILE, Block, in_range
+    from streamnb._kernels.block import LINES, Block, cached_rows, in_range
     from streamnb._kernels.c import Doubles, Index, Integers, Lanes, memcpy, memset
     from streamnb._kernels.core import Core
     from streamnb._kernels.grid import Grid, doubles, integers
     from streamnb._kernels.names import Names
     from streamnb._kernels.table import BLOCK, Column, Columns, Table
-
-    LINES = 3
 
 # Below this many rows, setting up the columns costs more than it saves.
 _FEW_ROWS = cython.declare(cython.int, 24)
@@ -35,15 +33,19 @@ class Additive(Core):
         raise NotImplementedError
 
     def sum_block(self, block: Block, codes: Integers, weights: Doubles, sums: Doubles) -> None:
-        """Add each row that has weight to its class's `LINES` lines of `TILE` sums."""
+        """Add each row that has weight to its class's `LINES` lines of sums, a sum a column."""
         raise NotImplementedError
 
-    def learn_sums(self, key: Any, klass: Index, sums: Doubles) -> None:
-        """Learn what one column gave one class: `LINES` sums, each `TILE` after the last."""
+    def learn_sums(self, key: Any, klass: Index, sums: Doubles, step: Index) -> None:
+        """Learn what one column gave one class: `LINES` sums, `step` apart."""
+        raise NotImplementedError
+
+    def fit_numbers(self, key: Any, terms: Doubles) -> None:
+        """Write what scoring a column takes: up to `LINES` terms a class. They start at 0."""
         raise NotImplementedError
 
     def score_numbers(
-        self, key: Any, values: Doubles, count: Index, out: Doubles, stride: Index
+        self, terms: Doubles, values: Doubles, count: Index, out: Doubles, stride: Index
     ) -> None:
         """Add the evidence of a block to `out[class * stride + row]`."""
         raise NotImplementedError
@@ -89,8 +91,11 @@ class Additive(Core):
 
     def learn_columns(self, table: Table, codes: Integers, weights: Doubles) -> None:
         numeric, others = self._split(cython.cast(Columns, table))
-        for first in range(0, len(numeric), TILE):
-            self._learn_numbers(Block(numeric[first : first + TILE]), table.rows, codes, weights)
+        first: Index = 0
+        while first < len(numeric):
+            block: Block = Block(numeric, first, max(self.classes.size, 1))
+            self._learn_numbers(block, table.rows, codes, weights)
+            first += block.width
         column: Column
         sums: Grid
         klass: Index
@@ -107,13 +112,13 @@ class Additive(Core):
                         self._learn_cell(klass, sums.row(row)[klass])
 
     def _learn_numbers(self, block: Block, rows: Index, codes: Integers, weights: Doubles) -> None:
-        sums: Grid = Grid(self.classes.size, LINES * TILE)
+        sums: Grid = Grid(self.classes.size, LINES * block.width)
         column: Column
-        start: Index
+        start: Index = 0
         position: Index
         row: Index
         klass: Index
-        for start in range(0, rows, BLOCK):
+        while start < rows:
             block.load(start)
             if not in_range(block.values, block.rows * block.width, self.reader.reads_counts()):
                 for position, column in enumerate(block.columns):
@@ -121,37 +126,52 @@ class Additive(Core):
                         if weights[start + row] > 0:
                             self._check(column.key, block.values[row * block.width + position])
             self.sum_block(block, codes + start, weights + start, sums.data)
+            start += block.rows
         for position, column in enumerate(block.columns):
             for klass in range(self.classes.size):
-                self.learn_sums(column.key, klass, sums.row(klass) + position)
+                self.learn_sums(column.key, klass, sums.row(klass) + position, block.width)
 
     def score_columns(self, table: Table, out: Doubles) -> None:
         numeric, others = self._split(cython.cast(Columns, table))
-        block = np.empty(BLOCK)
-        values: Doubles = doubles(block)
+        if numeric:
+            self._score_numbers(numeric, table.rows, out)
+        if others:
+            self._score_others(others, table.rows, out)
+
+    def _score_numbers(self, columns: list[Any], rows: Index, out: Doubles) -> None:
+        terms: Grid = Grid(len(columns), LINES * self.classes.size)
         column: Column
-        sums: Grid = Grid(BLOCK if others else 0, self._scratch_width())
-        evidence: Grid
-        klass: Index
-        start: Index
+        position: Index
+        for position, column in enumerate(columns):
+            self.fit_numbers(column.key, terms.row(position))
+        height: Index = cached_rows(abs(column.stride))
+        values: Grid = Grid(1, height)
+        start: Index = 0
         row: Index
-        for start in range(0, table.rows, BLOCK):
-            count: Index = min(BLOCK, table.rows - start)
-            for column in numeric:
-                column.gather(start, count, values, 1)
-                if not in_range(values, count, self.reader.reads_counts()):
+        while start < rows:
+            count: Index = min(height, rows - start)
+            for position, column in enumerate(columns):
+                column.gather(start, count, values.data, 1)
+                if not in_range(values.data, count, self.reader.reads_counts()):
                     for row in range(count):
-                        self._check(column.key, values[row])
-                self.score_numbers(column.key, values, count, out + start, table.rows)
-            if others:
-                memset(sums.data, 0, count * sums.stride * 8)
-                for column, evidence in others:
-                    self._look_up(column, start, evidence, sums.data)
-                for klass in range(self.classes.size):
-                    for row in range(count):
-                        out[klass * table.rows + start + row] += sums.data[
-                            row * sums.stride + klass
-                        ]
+                        self._check(column.key, values.data[row])
+                self.score_numbers(terms.row(position), values.data, count, out + start, rows)
+            start += count
+
+    def _score_others(self, columns: list[Any], rows: Index, out: Doubles) -> None:
+        sums: Grid = Grid(min(BLOCK, rows), self._scratch_width())
+        column: Column
+        evidence: Grid
+        start: Index
+        klass: Index
+        row: Index
+        for start in range(0, rows, BLOCK):
+            memset(sums.data, 0, sums.rows * sums.stride * 8)
+            for column, evidence in columns:
+                self._look_up(column, start, evidence, sums.data)
+            for klass in range(self.classes.size):
+                for row in range(min(BLOCK, rows - start)):
+                    out[klass * rows + start + row] += sums.data[row * sums.stride + klass]
 
     def _split(self, table: Columns) -> tuple[list[Any], list[Any]]:
         """The columns for the hooks; and the others, each with a row of scratch for each code."""

@@ -20,7 +20,7 @@ class BernoulliCore(MultinomialCore):
         self, alpha: float, prior_alpha: float, half_life: float | None, threshold: float
     ) -> None:
         MultinomialCore.__init__(self, alpha, prior_alpha, half_life, threshold)
-        self.binary = True
+        self.amounts.binary = True
         self.absences: list[Any] = []
 
     def add_prior(self, scores: Doubles) -> None:
@@ -77,7 +77,7 @@ class BernoulliCore(MultinomialCore):
         cell: Index
         for cell in range(event.size):
             slot: Index = self.words.slot_of(event.keys[cell])
-            if event.numbers[cell] > self.threshold:
+            if self.amounts.of(event.numbers[cell]) > 0:
                 before: float = self.words.counts.row(slot)[klass]
                 self.words.add(slot, klass, weight)
                 absences.recount(slot, before, before + weight)

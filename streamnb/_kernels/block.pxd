@@ -4,8 +4,10 @@ from streamnb._kernels.grid cimport doubles
 from streamnb._kernels.table cimport BLOCK, Column
 
 cdef enum:
-    TILE = 32
+    LINES = 3
 
+cdef Index cached_rows(Index width) noexcept
+cdef Index _adjacent(list columns, Index first, Index most) except -1
 cdef bint in_range(Doubles values, Index count, bint counts) noexcept
 cdef Vectorised _find_faults(Doubles values, Index count, int64_t signs, Integers faults) noexcept
 
@@ -13,7 +15,7 @@ cdef Vectorised _find_faults(Doubles values, Index count, int64_t signs, Integer
 cdef class Block:
     cdef list columns
     cdef Doubles values
-    cdef Index rows, width
+    cdef Index rows, width, height
     cdef Column _first
     cdef object _memory
     cdef Doubles _copy

@@ -10,29 +10,30 @@ if not cython.compiled:
     from streamnb._kernels.grid import doubles
     from streamnb._kernels.table import BLOCK, Column
 
-    TILE = 32  # columns a block, at most
+    LINES = 3  # the most sums, or terms, that a model keeps for a column and class
+
+
+# Columns a block: of a frame, and of a matrix whose rows can be read in place.
+_GATHERED = cython.declare(cython.int, 32)
+_WIDEST_TIMES_CLASSES = cython.declare(cython.int, 65_536)
 
 
 class Block:
-    """`values` holds `rows` rows of `width` numbers, row after row."""
+    """Takes some columns from `first` on. `values` has `rows` rows of `width`, row after row."""
 
-    def __init__(self, columns: list[Any]) -> None:
-        self.columns, self.width = columns, len(columns)
-        self._first: Column = columns[0]
-        self._memory = np.empty(self.width * min(BLOCK, self._first.rows))
+    def __init__(self, columns: list[Any], first: Index, classes: Index) -> None:
+        self._first: Column = columns[first]
+        adjacent: Index = _adjacent(columns, first, _WIDEST_TIMES_CLASSES // classes)
+        self.columns = columns[first : first + max(adjacent, _GATHERED)]
+        self.width = len(self.columns)
+        self._side_by_side = adjacent == self.width
+        self.height = cached_rows(self.width)
+        self._memory = np.empty(self.width * min(self.height, self._first.rows))
         self._copy = doubles(self._memory)
-        self._side_by_side = self._first.floats != cython.NULL
-        column: Column
-        position: Index
-        for position, column in enumerate(columns):
-            if (
-                column.floats != self._first.floats + position
-                or column.stride != self._first.stride
-            ):
-                self._side_by_side = False
 
     def load(self, start: Index) -> None:
-        self.rows = min(BLOCK, self._first.rows - start)
+        """Hold up to `height` rows."""
+        self.rows = min(self.height, self._first.rows - start)
         self.values = self._copy
         column: Column
         position: Index
@@ -45,6 +46,23 @@ class Block:
             for position in range(self.rows):
                 row: Doubles = self._first.floats + (start + position) * self._first.stride
                 memcpy(self._copy + position * self.width, row, self.width * 8)
+
+
+def cached_rows(width: Index) -> Index:
+    """How many rows of a matrix to take at once, so that they stay in the processor's cache."""
+    return min(max(32_768 // max(width, 1), 32), BLOCK)
+
+
+def _adjacent(columns: list[Any], first: Index, most: Index) -> Index:
+    """How many columns from `first` on are floats that lie side by side in memory."""
+    leader: Column = columns[first]
+    count: Index = 0
+    while leader.floats and count < min(most, len(columns) - first):
+        column: Column = columns[first + count]
+        if column.floats != leader.floats + count or column.stride != leader.stride:
+            break
+        count += 1
+    return count
 
 
 def in_range(values: Doubles, count: Index, counts: cython.bint) -> cython.bint:

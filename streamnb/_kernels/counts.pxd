@@ -1,6 +1,6 @@
 cimport cython
 from streamnb._kernels.c cimport *
-from streamnb._kernels.grid cimport Grid, checked
+from streamnb._kernels.grid cimport Grid, checked, integers
 from streamnb._kernels.logs cimport log_share
 from streamnb._kernels.names cimport Names, checked_names
 
@@ -11,11 +11,15 @@ cdef class Counts:
     cdef readonly Names names
     cdef Grid counts, totals
     cdef Index limit
+    cdef object _column_slots
 
     cdef void widen(self, Index classes)
     cdef Index slot_of(self, object name) except -1
     cdef void add(self, Index slot, Index klass, double weight) noexcept
-    cdef void fill(self, list names, object counts)
+    cdef void add_row(
+        self, Index slot, Doubles weights, Integers classes, Index count, double factor
+    ) noexcept
+    cdef object slots_of_columns(self, object keys, object columns, bint add)
     cdef void add_log_shares(self, Index slot, double times, double smoothing, Doubles scores) noexcept
     cdef double count(self, object name, Index klass) except? -1
     cdef double share(self, object name, Index klass, double smoothing) except? -1

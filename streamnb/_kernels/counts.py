@@ -6,8 +6,8 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.c import Doubles, Index, exp
-    from streamnb._kernels.grid import Grid, checked
+    from streamnb._kernels.c import Doubles, Index, Integers, exp
+    from streamnb._kernels.grid import Grid, checked, integers
     from streamnb._kernels.logs import log_share
     from streamnb._kernels.names import Names, checked_names
 
@@ -46,11 +46,29 @@ class Counts:
         self.counts.data[slot * self.counts.stride + klass] += weight
         self.totals.data[klass] += weight
 
-    def fill(self, names: list[Any], counts: Any) -> None:
-        """Become these distinct names, with a row of counts each."""
-        self.names = Names(names)
-        self.counts.assign(counts)
-        self.totals.array()[0] = counts.sum(axis=0)
+    def add_row(
+        self, slot: Index, weights: Doubles, classes: Integers, count: Index, factor: float
+    ) -> None:
+        position: Index
+        for position in range(count):
+            self.add(slot, classes[position], weights[position] * factor)
+
+    def slots_of_columns(self, keys: Any, columns: Any, add: cython.bint) -> Any:
+        """The slot, or -1, of each `keys[column]`. Those of a matrix's columns are remembered."""
+        known = self._column_slots if type(keys) is range else None
+        if known is None or len(known) < len(keys):
+            known = np.full(len(keys), -1, dtype=np.int64)
+            if type(keys) is range:
+                self._column_slots: Any = known
+        slots: Integers = integers(known)
+        wanted: Integers = integers(columns)
+        position: Index
+        for position in range(len(columns)):
+            column: Index = wanted[position]
+            if slots[column] < 0:
+                name = column if type(keys) is range else keys[column]
+                slots[column] = self.slot_of(name) if add else self.names.find(name)
+        return known.take(columns)
 
     def add_log_shares(self, slot: Index, times: float, smoothing: float, scores: Doubles) -> None:
         """Add `times` the smoothed log probability of a name, for each class."""
@@ -75,22 +93,21 @@ class Counts:
         counts = self.counts.array()
         by_weight = np.argsort(counts.sum(axis=1), kind="stable")
         kept = np.sort(by_weight[(len(counts) + 3) // 4 :])
-        self.fill([self.names.items[slot] for slot in kept.tolist()], counts[kept])
+        self.names = Names([self.names.items[slot] for slot in kept.tolist()])
+        self._column_slots = None
+        self.counts.assign(counts[kept])
+        self.totals.array()[0] = self.counts.array().sum(axis=0)
 
     def rescale(self, factor: float) -> None:
         self.counts.array()[:] *= factor
         self.totals.array()[:] *= factor
 
     def absorb(self, other: "Counts", class_slots: Any, factor: float) -> None:
-        our_classes: list[Any] = class_slots.tolist()
+        classes: Integers = integers(class_slots)
         row: Index
-        klass: Index
         for row in range(other.names.size):
             slot: Index = self.slot_of(other.names.items[row])
-            theirs: Doubles = other.counts.row(row)
-            for klass in range(other.totals.width):
-                if theirs[klass] > 0:
-                    self.add(slot, our_classes[klass], theirs[klass] * factor)
+            self.add_row(slot, other.counts.row(row), classes, other.totals.width, factor)
 
     def of_class(self, klass: Index, unit: float) -> dict[Any, float]:
         """The true weight of each name that the class has seen."""

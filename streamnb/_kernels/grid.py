@@ -35,8 +35,12 @@ def checked(array: Any, shape: tuple[Any, ...], low: float = 0.0, high: float = 
     """A stored array, refused unless it has this shape and all its values lie in range."""
     if not isinstance(array, np.ndarray) or array.dtype != np.float64 or array.shape != shape:
         raise ValueError(f"expected an array of floats with shape {shape}")
-    if not ((array >= low) & (array <= high)).all():
-        raise ValueError(f"a statistic lies outside {low:g} to {high:g}")
+    flat = array if array.flags.carray else array.copy()
+    values: Doubles = doubles(flat)
+    position: Index
+    for position in range(flat.size):
+        if not low <= values[position] <= high:
+            raise ValueError(f"a statistic lies outside {low:g} to {high:g}")
     return array
 
 

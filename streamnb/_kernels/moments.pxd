@@ -1,5 +1,5 @@
 cimport cython
-from streamnb._kernels.block cimport TILE, Block
+from streamnb._kernels.block cimport Block
 from streamnb._kernels.c cimport *
 from streamnb._kernels.event cimport NUMBER, Event
 from streamnb._kernels.grid cimport Grid, checked

@@ -6,7 +6,7 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.block import TILE, Block
+    from streamnb._kernels.block import Block
     from streamnb._kernels.c import Doubles, Index, Integers, Vectorised, isnan, sqrt
     from streamnb._kernels.event import NUMBER, Event
     from streamnb._kernels.grid import Grid, checked
@@ -31,10 +31,12 @@ def add_row_moments(block: Block, codes: Integers, weights: Doubles, sums: Doubl
     for row in range(block.rows):
         weight: float = weights[row]
         values: Doubles = block.values + row * width
-        lines: Doubles = sums + codes[row] * MOMENT_SIZE * TILE
+        lines: Doubles = sums + codes[row] * MOMENT_SIZE * width
         for column in range(width if weight > 0 else 0):
             gap: cython.bint = isnan(values[column])
-            _pool(lines + column, TILE, 0.0 if gap else weight, 0.0 if gap else values[column], 0.0)
+            _pool(
+                lines + column, width, 0.0 if gap else weight, 0.0 if gap else values[column], 0.0
+            )
 
 
 def _pool(moment: Doubles, step: Index, weight: float, mean: float, squares: float) -> None:

@@ -1,5 +1,5 @@
 from streamnb._kernels.additive cimport Additive
-from streamnb._kernels.block cimport TILE, Block
+from streamnb._kernels.block cimport Block
 from streamnb._kernels.c cimport *
 from streamnb._kernels.core cimport Core
 from streamnb._kernels.counts cimport Counts, entry_budget

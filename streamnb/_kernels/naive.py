@@ -8,8 +8,8 @@ from streamnb._kernels.counts import MAX_LEVELS, MAX_WORDS
 
 if not cython.compiled:
     from streamnb._kernels.additive import Additive
-    from streamnb._kernels.block import TILE, Block
-    from streamnb._kernels.c import Doubles, Index, Integers
+    from streamnb._kernels.block import Block
+    from streamnb._kernels.c import Doubles, Index, Integers, memcpy
     from streamnb._kernels.core import Core
     from streamnb._kernels.counts import Counts, entry_budget
     from streamnb._kernels.event import CATEGORY, NUMBER, TEXT, Event
@@ -169,24 +169,27 @@ class NaiveCore(Additive):
     def sum_block(self, block: Block, codes: Integers, weights: Doubles, sums: Doubles) -> None:
         add_row_moments(block, codes, weights, sums)
 
-    def learn_sums(self, key: Any, klass: Index, sums: Doubles) -> None:
-        if sums[WEIGHT * TILE] > 0:
+    def learn_sums(self, key: Any, klass: Index, sums: Doubles, step: Index) -> None:
+        if sums[WEIGHT * step] > 0:
             field: Index = self.fields.find(key)
             if field < 0:
                 self.admit(0, 1)
                 field = self.fields.add(key)
                 self._resize()
             moment: Doubles = self.moments.at(field, klass)
-            add_moment(moment, sums[WEIGHT * TILE], sums[MEAN * TILE], sums[SQUARES * TILE])
+            add_moment(moment, sums[WEIGHT * step], sums[MEAN * step], sums[SQUARES * step])
+
+    def fit_numbers(self, key: Any, terms: Doubles) -> None:
+        field: Index = self.fields.find(key)
+        if field >= 0:
+            memcpy(terms, self.normals_of(field), self.classes.size * NORMAL_SIZE * 8)
 
     def score_numbers(
-        self, key: Any, values: Doubles, count: Index, out: Doubles, stride: Index
+        self, terms: Doubles, values: Doubles, count: Index, out: Doubles, stride: Index
     ) -> None:
-        field: Index = self.fields.find(key)
         klass: Index
-        for klass in range(self.classes.size if field >= 0 else 0):
-            normal: Doubles = self.normals_of(field) + klass * NORMAL_SIZE
-            add_log_densities(normal, values, count, out + klass * stride)
+        for klass in range(self.classes.size):
+            add_log_densities(terms + klass * NORMAL_SIZE, values, count, out + klass * stride)
 
     def rescale(self, factor: float) -> None:
         self.moments.rescale(factor)

@@ -16,6 +16,8 @@ if not cython.compiled:
     # Rows a block: few enough that a block of a usual matrix stays in the first-level cache.
     BLOCK = 256
 
+_FLOAT, _INTEGER = np.dtype(np.float64), np.dtype(np.int64)
+
 
 class Column:
     """One field of a batch, in one of three forms.
@@ -31,7 +33,8 @@ class Column:
         if array is None:
             array = np.arange(len(values or ()))
         is_float = array.dtype.kind == "f" and values is None
-        self.array = np.require(array, np.float64 if is_float else np.int64, "A")
+        array = np.asarray(array, _FLOAT if is_float else _INTEGER)
+        self.array = array if array.flags.aligned else array.copy()
         if self.array.ndim != 1:
             raise ValueError(f"column {shown(key)} must have one dimension")
         self.rows = len(self.array)

@@ -52,7 +52,7 @@ def is_prose(text: str) -> cython.bint:
             count += previous == UNSPACED
         if count >= _PROSE_TOKENS:
             return True
-        joined = previous == LETTER and character in "-_:./'@+\u2019"
+        joined = previous == LETTER and character in "-_:./'@+?=&%#\u2019"
         previous = role
     return False
 

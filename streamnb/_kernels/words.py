@@ -3,18 +3,18 @@
 from typing import Any
 
 import cython
-import numpy as np
 
 from streamnb._kernels.counts import MAX_WORDS
 
 if not cython.compiled:
-    from streamnb._kernels.additive import LINES, Additive
-    from streamnb._kernels.block import TILE, Block, in_range
-    from streamnb._kernels.c import Doubles, Index, Integers, Lanes, Vectorised, exp
+    from streamnb._kernels.additive import Additive
+    from streamnb._kernels.amounts import Amounts, SparseGrid
+    from streamnb._kernels.block import Block
+    from streamnb._kernels.c import Doubles, Index, Integers, exp
     from streamnb._kernels.core import Core
     from streamnb._kernels.counts import Counts, entry_budget
     from streamnb._kernels.event import Event
-    from streamnb._kernels.grid import doubles
+    from streamnb._kernels.grid import integers
     from streamnb._kernels.logs import log_share
     from streamnb._kernels.reader import Reader
     from streamnb._kernels.table import SparseRows, Table
@@ -27,12 +27,11 @@ class MultinomialCore(Additive):
         self, alpha: float, prior_alpha: float, half_life: float | None, threshold: float = 0.0
     ) -> None:
         Additive.__init__(self, Reader("count"), prior_alpha, half_life)
-        self.alpha, self.threshold = alpha, threshold
-        self.binary = False
+        self.alpha, self.amounts = alpha, Amounts(threshold)
         self.words, self.most_words = Counts(0, MAX_WORDS), MAX_WORDS
 
     def blank(self) -> Additive:
-        return type(self)(self.alpha, self.prior_alpha, None, self.threshold)
+        return type(self)(self.alpha, self.prior_alpha, None, self.amounts.threshold)
 
     def add_word(self, slot: Index, times: float, scores: Doubles) -> None:
         """Add the evidence of a known word."""
@@ -57,16 +56,14 @@ class MultinomialCore(Additive):
         cell: Index
         for cell in range(event.size):
             slot: Index = self.words.slot_of(event.keys[cell])
-            self.words.add(
-                slot, klass, weight * _amount(event.numbers[cell], self.threshold, self.binary)
-            )
+            self.words.add(slot, klass, weight * self.amounts.of(event.numbers[cell]))
         self.shed()
 
     def add_evidence(self, event: Event, scores: Doubles) -> None:
         cell: Index
         for cell in range(event.size):
             slot: Index = self.words.names.find(event.keys[cell])
-            times: float = _amount(event.numbers[cell], self.threshold, self.binary)
+            times: float = self.amounts.of(event.numbers[cell])
             if slot >= 0 and times > 0:
                 self.add_word(slot, times, scores)
 
@@ -74,25 +71,23 @@ class MultinomialCore(Additive):
         return True
 
     def sum_block(self, block: Block, codes: Integers, weights: Doubles, sums: Doubles) -> None:
-        _sum_amounts(block, codes, weights, sums, self.threshold, self.binary)
+        self.amounts.sum_block(block, codes, weights, sums)
 
-    def learn_sums(self, key: Any, klass: Index, sums: Doubles) -> None:
-        if sums[TILE] > 0:
+    def learn_sums(self, key: Any, klass: Index, sums: Doubles, step: Index) -> None:
+        if sums[step] > 0:
             self.words.add(self.words.slot_of(key), klass, sums[0])
 
-    def score_numbers(
-        self, key: Any, values: Doubles, count: Index, out: Doubles, stride: Index
-    ) -> None:
+    def fit_numbers(self, key: Any, terms: Doubles) -> None:
         slot: Index = self.words.names.find(key)
-        if slot < 0:
-            return
-        once: Doubles = self._blank_scores()
-        self.add_word(slot, 1.0, once)
+        if slot >= 0:
+            self.add_word(slot, 1.0, terms)
+
+    def score_numbers(
+        self, terms: Doubles, values: Doubles, count: Index, out: Doubles, stride: Index
+    ) -> None:
         klass: Index
         for klass in range(self.classes.size):
-            _add_amounts(
-                values, count, once[klass], out + klass * stride, self.threshold, self.binary
-            )
+            self.amounts.score_column(values, count, terms[klass], out + klass * stride)
 
     def suits_columns(self, table: Table) -> cython.bint:
         if isinstance(table, SparseRows):  # its loops keep a row of scratch for every column
@@ -106,74 +101,45 @@ class MultinomialCore(Additive):
         if not isinstance(table, SparseRows):
             Additive.learn_columns(self, table, codes, weights)
             return
-        sparse: SparseRows = table
-        # Summed by column first: the zeros cost nothing until they are touched.
-        classes: Index = self.classes.size
-        memory, seen = np.zeros((sparse.width, classes)), np.zeros(sparse.width, dtype=np.bool_)
-        occurs: cython.p_char = cython.cast(cython.p_char, doubles(seen))
-        sums: Doubles = doubles(memory)
-        row: Index
-        for row in range(sparse.rows):
-            if weights[row] > 0 and not _sum_entries(
-                sparse,
-                row,
-                weights[row],
-                sums + codes[row],
-                classes,
-                occurs,
-                self.threshold,
-                self.binary,
-            ):
-                sparse.fill(row, self.reader, self.event)  # raises, and names the field
-        used = np.flatnonzero(seen)
-        self.words.fill([sparse.keys[column] for column in used.tolist()], memory[used])
+        # Left as sums by column: naming a million words here and again in `absorb` would be slow.
+        self.sparse: Any = SparseGrid(table, self.classes.size)
+        self.amounts.sum_sparse(self.sparse, codes, weights, self.reader)
 
     def score_columns(self, table: Table, out: Doubles) -> None:
         if not isinstance(table, SparseRows):
             Additive.score_columns(self, table, out)
             return
-        sparse: SparseRows = table
-        classes: Index = self.classes.size
-        memory, seen = np.zeros(sparse.width * classes + 4), np.zeros(sparse.width, dtype=np.bool_)
-        evidence: Doubles = doubles(memory)
-        occurs: cython.p_char = cython.cast(cython.p_char, doubles(seen))
-        columns: cython.p_int = sparse.indices
-        threshold: float = self.threshold
-        binary: cython.bint = self.binary
-        row: Index
-        entry: Index
-        klass: Index
-        column: Index
-        lane: Index
-        lanes = cython.declare(Lanes)
-        for entry in range(sparse.starts[sparse.rows]):
-            occurs[columns[entry]] = 1
-        if not in_range(sparse.numbers, sparse.starts[sparse.rows], True):
-            for row in range(sparse.rows):
-                sparse.fill(row, self.reader, self.event)  # refuses what it would in an event
-        for column in np.flatnonzero(seen).tolist():
-            slot: Index = self.words.names.find(sparse.keys[column])
-            if slot >= 0:
-                self.add_word(slot, 1.0, evidence + column * classes)
-        for row in range(sparse.rows):
-            for klass in range(0, classes, 4):
-                # Four classes at a time, in registers. Lanes past the last class are dropped.
-                for lane in range(4):
-                    lanes[lane] = 0.0
-                for entry in range(sparse.starts[row], sparse.starts[row + 1]):
-                    times: float = _amount(sparse.numbers[entry], threshold, binary)
-                    if times > 0:
-                        for lane in range(4):
-                            lanes[lane] += times * evidence[columns[entry] * classes + klass + lane]
-                for lane in range(min(4, classes - klass)):
-                    out[(klass + lane) * sparse.rows + row] += lanes[lane]
+        evidence: SparseGrid = SparseGrid(table, self.classes.size)
+        evidence.mark_all(self.reader)
+        used = evidence.used()
+        found = self.words.slots_of_columns(evidence.table.keys, used, False)
+        columns: Integers = integers(used)
+        slots: Integers = integers(found)
+        position: Index
+        for position in range(len(used)):
+            if slots[position] >= 0:
+                self.add_word(slots[position], 1.0, evidence.row(columns[position]))
+        self.amounts.score_sparse(evidence, out)
 
     def rescale(self, factor: float) -> None:
         self.words.rescale(factor)
 
     def absorb(self, other: Core, class_slots: Any, field_slots: Any, factor: float) -> None:
-        self.words.absorb(cython.cast(MultinomialCore, other).words, class_slots, factor)
+        theirs: MultinomialCore = cython.cast(MultinomialCore, other)
+        self.words.absorb(theirs.words, class_slots, factor)
+        if theirs.sparse is not None:
+            self._absorb_sparse(theirs.sparse, integers(class_slots), factor)
         self.shed()
+
+    def _absorb_sparse(self, sums: SparseGrid, our_classes: Integers, factor: float) -> None:
+        used = sums.used()
+        found = self.words.slots_of_columns(sums.table.keys, used, True)
+        columns: Integers = integers(used)
+        slots: Integers = integers(found)
+        position: Index
+        for position in range(len(used)):
+            row: Doubles = sums.row(columns[position])
+            self.words.add_row(slots[position], row, our_classes, sums.classes, factor)
 
     def vocabulary_size(self) -> int:
         return self.words.names.size
@@ -182,7 +148,7 @@ class MultinomialCore(Additive):
         with self.guard:
             klass: Index = self.classes.find(label)
             smoothing: float = self.alpha * self.unit
-            if not self.binary:
+            if not self.amounts.binary:
                 return self.words.share(word, klass, smoothing)
             events: float = self.class_weights.data[klass] if klass >= 0 else 0.0
             return exp(log_share(self.words.count(word, klass), events, smoothing, 2))
@@ -200,73 +166,6 @@ class MultinomialCore(Additive):
 
     def restore_statistics(self, state: dict[str, Any]) -> None:
         self.words.restore(state)
-
-
-def _amount(count: float, threshold: float, binary: cython.bint) -> float:
-    """What a value counts for. NaN counts for nothing."""
-    return (1.0 if binary else count) if count > threshold else 0.0
-
-
-def _sum_amounts(
-    block: Block,
-    codes: Integers,
-    weights: Doubles,
-    sums: Doubles,
-    threshold: float,
-    binary: cython.bint,
-) -> Vectorised:
-    """A class's first line takes the amounts. Its second shows which words occurred at all."""
-    width: Index = block.width
-    row: Index
-    column: Index
-    for row in range(block.rows):
-        weight: float = weights[row]
-        values: Doubles = block.values + row * width
-        lines: Doubles = sums + codes[row] * LINES * TILE
-        for column in range(width if weight > 0 else 0):
-            count: float = values[column]
-            lines[column] += weight * _amount(count, threshold, binary)
-            lines[TILE + column] += count if count > 0 else 0.0
-
-
-def _sum_entries(
-    sparse: SparseRows,
-    row: Index,
-    weight: float,
-    sums: Doubles,
-    stride: Index,
-    occurs: cython.p_char,
-    threshold: float,
-    binary: cython.bint,
-) -> cython.bint:
-    """Add a row's amounts to `sums[column * stride]`. False if it holds what is not a count."""
-    columns: cython.p_int = sparse.indices
-    numbers: Doubles = sparse.numbers
-    entry: Index
-    for entry in range(sparse.starts[row], sparse.starts[row + 1]):
-        count: float = numbers[entry]
-        if 0 < count <= 1e100:
-            column: Index = columns[entry]
-            sums[column * stride] += weight * _amount(count, threshold, binary)
-            occurs[column] = 1
-        elif count < 0 or count > 1e100:
-            return False
-    return True
-
-
-def _add_amounts(
-    values: Doubles,
-    count: Index,
-    evidence: float,
-    out: Doubles,
-    threshold: float,
-    binary: cython.bint,
-) -> Vectorised:
-    row: Index
-    for row in range(count):
-        amount: float = _amount(values[row], threshold, binary)
-        term: float = amount * evidence  # NaN where 0 meets an infinity
-        out[row] += term if amount > 0 else 0.0
 
 
 class ComplementCore(MultinomialCore):

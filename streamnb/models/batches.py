@@ -108,8 +108,8 @@ def _array_table(array: Any, keys: Any) -> Table:
         array = np.asarray(array)
         if array.dtype.kind in "fi":  # one pass over memory, not one a column
             array = array.astype(np.float64 if array.dtype.kind == "f" else np.int64, copy=False)
-    columns = [_array_column(key, values) for key, values in zip(keys, array.T, strict=True)]
-    return Columns(columns, len(array))
+            return Columns(list(map(Column, keys, array.T)), len(array))
+    return Columns(list(map(_array_column, keys, array.T)), len(array))
 
 
 def _array_column(key: Any, array: Any) -> Column:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from streamnb import CategoricalNB, GaussianNB, MultinomialNB, NaiveBayes, snapshot
+from streamnb._kernels import words
 from tests.models.family import ALL, COUNTING, assert_same, each, stream, taught
 
 
@@ -172,3 +173,20 @@ def test_a_view_of_a_wide_matrix_equals_its_rows(kind, view):
     by_row, batched = taught(kind(), [(dict(enumerate(x)), y, w) for x, y, w in rows]), kind()
     batched.learn_many(cells, y, weights)
     assert_same(batched, by_row)
+
+
+@each(COUNTING)
+def test_sparse_batches_stay_right_when_the_vocabulary_sheds(kind, monkeypatch):
+    monkeypatch.setattr(words, "MAX_WORDS", 50)
+    rng = np.random.default_rng(0)
+    model = kind()
+    for width in (40, 90, 90, 60):
+        cells = rng.poisson(rng.random(width), (30, width))
+        restored = snapshot.loads(snapshot.dumps(model))  # it remembers nothing about columns
+        y = rng.integers(3, size=30)
+        for each_model in (model, restored):
+            each_model.learn_many(sparse.csr_matrix(cells), y)
+        assert_same(model, restored)
+        assert model.predict_proba_many(sparse.csr_matrix(cells)) == pytest.approx(
+            model.predict_proba_many(cells)
+        )
