@@ -1,10 +1,7 @@
-"""Measures AdaptiveBayes, test-then-train, and prints Markdown tables.
+"""Measures AdaptiveBayes, test-then-train, and prints Markdown tables and the targets.
 
-    python benchmarks/adaptive.py accuracy FOLDER [--peers peers.csv] [--delay 100]
-    python benchmarks/adaptive.py speed FOLDER
-    python benchmarks/adaptive.py untuned
-    python benchmarks/adaptive.py sorted
-    python benchmarks/adaptive.py size
+    python benchmarks/adaptive.py FOLDER [--peers peers.csv]
+    python benchmarks/adaptive.py --tables others costs
 
 FOLDER holds CSV files, plain or gzipped, with a header and the label last. peers.csv holds
 recorded results, as stream,peer,delay,accuracy,log_loss; without it river's forest is run.
@@ -13,9 +10,10 @@ recorded results, as stream,peer,delay,accuracy,log_loss; without it river's for
 import argparse
 import csv
 import math
+import tempfile
 import time
 import tracemalloc
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import fmean, geometric_mean
 from typing import Any, NamedTuple
@@ -23,10 +21,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from adaptive_streams import Stream, bundled, from_folder, synthetic
 from river.forest import ARFClassifier
+from timing import readable
 
-from streamnb import AdaptiveBayes, NaiveBayes
+from streamnb import AdaptiveBayes, NaiveBayes, load, save
 
 PROBABILITY_FLOOR = 1e-6
+DELAY = 100
+TARGETS = {
+    "Mean points over the peer": "+3.5",
+    "Worst points over the peer": "-1, or -2 on elec2",
+    "Log loss over the peer's, tabular streams": "0.55",
+    "Worst calibration error, over 5,000 rows": "0.03",
+}
+LATE_TARGETS = {"Mean points over the peer": "+1"}
+TABLES = ["accuracy", "late", "speed", "sorted", "others", "costs"]
 
 
 class Result(NamedTuple):
@@ -61,9 +69,12 @@ def has_text(stream: Stream) -> bool:
     return any(isinstance(value, str) and len(value.split()) > 9 for value in values)
 
 
+def nominal_fields(stream: Stream) -> list[Any]:
+    return sorted({name for x, _ in stream for name, value in x.items() if isinstance(value, str)})
+
+
 def forest_for(stream: Stream) -> ARFClassifier:
-    nominal = {name for x, _ in stream for name, value in x.items() if isinstance(value, str)}
-    return ARFClassifier(seed=1, nominal_attributes=sorted(nominal))
+    return ARFClassifier(seed=1, nominal_attributes=nominal_fields(stream))
 
 
 def best_recorded(peers: Path, name: str, delay: int) -> Result | None:
@@ -80,6 +91,7 @@ def best_recorded(peers: Path, name: str, delay: int) -> Result | None:
 
 
 def header(*titles: str) -> None:
+    print()
     line(*titles)
     print("|---" + "|--:" * (len(titles) - 1) + "|")
 
@@ -89,12 +101,18 @@ def line(*cells: str | float) -> None:
     print("|", " | ".join(texts), "|", flush=True)
 
 
-def accuracy(streams: Iterable[tuple[str, Stream]], peers: Path | None, delay: int) -> None:
+def report(what: str, figure: str, target: str = "") -> None:
+    print(f"- {what}: {figure}" + f" (target: {target})" * bool(target), flush=True)
+
+
+def accuracy(
+    streams: Iterable[tuple[str, Stream]], peers: Path | None, delay: int, targets: dict[str, str]
+) -> None:
     header(
         *("Stream", "Rows", "No change", "`NaiveBayes`", "Peer", "`AdaptiveBayes`", "Points"),
         *("Peer's log loss", "Log loss", "Calibration error"),
     )
-    leads, loss_ratios = [], []
+    leads, loss_ratios, miscalibrations = [], [], []
     for name, stream in streams:
         if peers:
             peer = best_recorded(peers, name, delay)
@@ -107,14 +125,20 @@ def accuracy(streams: Iterable[tuple[str, Stream]], peers: Path | None, delay: i
         leads.append(100 * (ours.accuracy - peer.accuracy))
         if not has_text(stream):
             loss_ratios.append(ours.log_loss / peer.log_loss)
+        if len(stream) > 5000:
+            miscalibrations.append(ours.calibration_error)
         line(
             *(name, f"{len(stream):,}", no_change(stream, delay), naive.accuracy, peer.accuracy),
             *(ours.accuracy, f"{leads[-1]:+.1f}", peer.log_loss, *ours[1:]),
         )
-    if leads:
-        print(f"\nPoints over the peer: mean {fmean(leads):+.2f}, worst {min(leads):+.2f}")
-    if loss_ratios:
-        print(f"Log loss over the peer's, tabular streams: {geometric_mean(loss_ratios):.3f}")
+    for what, values, summarise, form in [
+        ("Mean points over the peer", leads, fmean, "+.2f"),
+        ("Worst points over the peer", leads, min, "+.2f"),
+        ("Log loss over the peer's, tabular streams", loss_ratios, geometric_mean, ".3f"),
+        ("Worst calibration error, over 5,000 rows", miscalibrations, max, ".3f"),
+    ]:
+        if values:
+            report(what, format(summarise(values), form), targets.get(what, ""))
 
 
 def microseconds(model: Any, events: Stream) -> float:
@@ -127,7 +151,7 @@ def microseconds(model: Any, events: Stream) -> float:
 
 def speed(streams: Iterable[tuple[str, Stream]]) -> None:
     header("Stream", "`ARFClassifier`, µs", "`AdaptiveBayes`, µs", "Times faster")
-    ratios = []
+    ratios, numeric = [], []
     for name, stream in streams:
         if has_text(stream):
             continue
@@ -136,8 +160,13 @@ def speed(streams: Iterable[tuple[str, Stream]]) -> None:
             spent += [microseconds(model, stream[start : start + 1000]) for model in models]
         theirs, ours = spent / len(stream)
         ratios.append(theirs / ours)
+        if not nominal_fields(stream):
+            numeric.append(theirs / ours)
         line(name, f"{theirs:,.0f}", f"{ours:.1f}", f"{ratios[-1]:.0f}")
-    print(f"\nGeometric mean: {geometric_mean(ratios):.1f} times faster")
+    if ratios:
+        report("Times faster, geometric mean", f"{geometric_mean(ratios):.1f}", "20")
+    if numeric:
+        report("The same on streams of numbers alone", f"{geometric_mean(numeric):.1f}")
 
 
 def sorted_by_class(seeds: int) -> None:
@@ -152,59 +181,70 @@ def sorted_by_class(seeds: int) -> None:
     header("Set", "Mean accuracy", "Worst")
     for name, values in scores.items():
         line(name, fmean(values), min(values))
+    report("Worst of iris and wine", f"{min(scores['iris'] + scores['wine']):.3f}", "0.9")
 
 
-def noise(features: int, classes: int, rows: int) -> Iterator[tuple[dict[int, float], int]]:
-    generator = np.random.default_rng(0)
-    for _ in range(rows):
-        x = dict(enumerate(generator.normal(size=features).tolist()))
-        yield x, int(generator.integers(classes))
+def seconds(job: Callable[..., Any], *arguments: Any) -> float:
+    start = time.process_time()
+    job(*arguments)
+    return time.process_time() - start
 
 
-def size(rows: int) -> None:
-    """Random labels are the worst case: they grow the largest trees."""
-    header("Features", "Classes", "Peak MB", "µs an event")
-    for features, classes in [(10, 2), (100, 10), (1000, 10), (10, 1000), (1000, 100)]:
+def costs(folder: Path) -> None:
+    """Random labels are the worst case: they grow the largest trees, and every expert is asked."""
+    header(
+        *("Features", "Classes", "Peak MB", "Predict and learn one", "`learn_many`, a row"),
+        *("`predict_proba_many`, a row", "File MB", "`save`", "`load`"),
+    )
+    generator, file = np.random.default_rng(0), folder / "model.snb"
+    AdaptiveBayes().learn_many(np.zeros((1, 1)), [0])  # its imports are not to be counted
+    for features, classes in [(10, 2), (100, 10), (1000, 10), (10, 1000)]:
+        X, y = generator.normal(size=(7168, features)), generator.integers(classes, size=7168)
         tracemalloc.start()
         model = AdaptiveBayes()
-        for x, y in noise(features, classes, rows):
-            model.learn_one(x, y)
+        model.learn_many(X[:5120], y[:5120])
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        each = microseconds(model, list(noise(features, classes, 1024))) / 1024
-        line(f"{features:,}", f"{classes:,}", f"{peak / 1e6:.0f}", f"{each:,.0f}")
+        rows = map(dict, map(enumerate, X[5120:6144].tolist()))
+        each = [
+            microseconds(model, list(zip(rows, y[5120:6144].tolist(), strict=True))) / 1e6,
+            seconds(model.learn_many, X[6144:], y[6144:]),
+            seconds(model.predict_proba_many, X[:1024]),
+        ]
+        storing = seconds(save, model, file), seconds(load, file)
+        line(
+            *(f"{features:,}", f"{classes:,}", f"{peak / 1e6:.0f}"),
+            *(readable(spent / 1024) for spent in each),
+            *(f"{file.stat().st_size / 1e6:.1f}", *map(readable, storing)),
+        )
+    report("Memory", "see Peak MB", "under 50 for 100 features and 10 classes")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("table", choices=["accuracy", "speed", "untuned", "sorted", "size"])
     parser.add_argument("folder", type=Path, nargs="?")
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
     parser.add_argument("--peers", type=Path, help="recorded results to compare with")
-    parser.add_argument("--delay", type=int, default=0, help="learn labels this many events late")
-    parser.add_argument("--rows", type=int, help="use only the first rows of each stream")
-    parser.add_argument("--seeds", type=int, default=10, help="splits to try, for sorted")
+    parser.add_argument("--timed-rows", type=int, default=10_000, help="of each stream, for speed")
     options = parser.parse_args()
 
-    if options.table == "sorted":
-        return sorted_by_class(options.seeds)
-    if options.table == "size":
-        return size(options.rows or 8000)
-    if options.table == "untuned":
-        streams = [*synthetic(options.rows or 12_000), *bundled()]
-    elif options.folder and options.folder.is_dir():
-        streams = list(from_folder(options.folder))
-    else:
-        streams = []
-    if not streams:
-        parser.error(f"{options.table} needs a folder of .csv or .csv.gz files")
-    if options.peers and options.rows:
-        parser.error("recorded results are for whole streams: leave out --rows or --peers")
-    streams = [(name, stream[: options.rows]) for name, stream in streams]
-    if options.table == "speed":
-        return speed(streams)
-    return accuracy(streams, options.peers, options.delay)
+    streams = list(from_folder(options.folder)) if options.folder else []
+    if not streams and {"accuracy", "late", "speed"} & set(options.tables):
+        parser.error("accuracy, late and speed need a folder of .csv or .csv.gz files")
+    with tempfile.TemporaryDirectory() as scratch:
+        tables = {
+            "accuracy": lambda: accuracy(streams, options.peers, 0, TARGETS),
+            "late": lambda: accuracy(streams, options.peers, DELAY, LATE_TARGETS),
+            "speed": lambda: speed((name, rows[: options.timed_rows]) for name, rows in streams),
+            "sorted": lambda: sorted_by_class(seeds=10),
+            "others": lambda: accuracy([*synthetic(), *bundled()], None, 0, {}),
+            "costs": lambda: costs(Path(scratch)),
+        }
+        for table in options.tables:
+            print(f"\n## {table}")
+            tables[table]()
 
 
 if __name__ == "__main__":

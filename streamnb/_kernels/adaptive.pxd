@@ -1,9 +1,10 @@
 cimport cython
 from streamnb._kernels.c cimport *
+from streamnb._kernels.change cimport Change
 from streamnb._kernels.core cimport Core
 from streamnb._kernels.effects cimport Effects
-from streamnb._kernels.encoder cimport HAS_TEXT, WIDTH, Encoder
-from streamnb._kernels.event cimport Event
+from streamnb._kernels.encoder cimport HAS_TEXT, OPEN_COLUMNS, WIDTH, Encoder
+from streamnb._kernels.event cimport NUMBER, Event
 from streamnb._kernels.expert cimport Example, Expert
 from streamnb._kernels.forest cimport Forest
 from streamnb._kernels.gaussians cimport Gaussians
@@ -13,16 +14,13 @@ from streamnb._kernels.logs cimport best_of
 from streamnb._kernels.memory cimport CAPACITY, Memory
 from streamnb._kernels.naive cimport NaiveCore
 from streamnb._kernels.neighbours cimport Neighbours
-from streamnb._kernels.pool cimport Opinions, Pool
+from streamnb._kernels.pool cimport Calibration, Opinions, Pool
 from streamnb._kernels.reader cimport Reader
 from streamnb._kernels.table cimport Table
 from streamnb._kernels.terms cimport Terms
 
 cdef enum:
-    PRIOR, NAIVE, FIRST_EXPERT
-cdef enum:
-    NEIGHBOURS = 5
-    VOICES = 7
+    PRIOR, NAIVE, FOREST, RECENT_FOREST, EFFECTS, NEIGHBOURS, COVARIANCE, VOICES
 
 @cython.final
 cdef class AdaptiveCore(NaiveCore):
@@ -30,7 +28,11 @@ cdef class AdaptiveCore(NaiveCore):
     cdef Encoder encoder
     cdef Opinions opinions
     cdef Pool quick, full
+    cdef Calibration calibration
+    cdef Change change
+    cdef bint was_heard, was_hard, hid_future
     cdef list experts
+    cdef Forest forest
     cdef Example example, consulted
     cdef int64_t consulted_at
     cdef Grid pooled
@@ -38,8 +40,13 @@ cdef class AdaptiveCore(NaiveCore):
     cdef Index last_class, consulted_fields
 
     cdef void _consult(self, Event event)
-    cdef bint _hear(self, Index first, Index last) except -1
+    cdef bint _hear(self, Index voice, bint is_asked) except -1
+    cdef bint _is_idle(self, Index voice) noexcept
+    cdef Index _review(self, Index klass, double say) except -1
+    cdef Index _choice(self, Index voice) noexcept
+    cdef void _refit(self)
     cdef bint _hear_naive(self, Event event) except -1
-    cdef void _back_newcomer(self, Event event)
+    cdef Index _find_newcomer(self, Event event) except -2
+    cdef void _back(self, Index newcomer) noexcept
     cdef void _find_prior(self, Example example)
     cdef void _weigh(self, Example example, double weight) noexcept

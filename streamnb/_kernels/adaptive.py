@@ -7,10 +7,11 @@ import numpy as np
 
 if not cython.compiled:
     from streamnb._kernels.c import Doubles, Index, fabs, memcpy, memset
+    from streamnb._kernels.change import Change
     from streamnb._kernels.core import Core
     from streamnb._kernels.effects import Effects
-    from streamnb._kernels.encoder import HAS_TEXT, WIDTH, Encoder
-    from streamnb._kernels.event import Event
+    from streamnb._kernels.encoder import HAS_TEXT, OPEN_COLUMNS, WIDTH, Encoder
+    from streamnb._kernels.event import NUMBER, Event
     from streamnb._kernels.expert import Example, Expert
     from streamnb._kernels.forest import Forest
     from streamnb._kernels.gaussians import Gaussians
@@ -20,13 +21,12 @@ if not cython.compiled:
     from streamnb._kernels.memory import CAPACITY, Memory
     from streamnb._kernels.naive import NaiveCore
     from streamnb._kernels.neighbours import Neighbours
-    from streamnb._kernels.pool import Opinions, Pool
+    from streamnb._kernels.pool import Calibration, Opinions, Pool
     from streamnb._kernels.reader import Reader
     from streamnb._kernels.table import Table
     from streamnb._kernels.terms import Terms
 
-    PRIOR, NAIVE, FIRST_EXPERT = range(3)
-    NEIGHBOURS, VOICES = 5, 7
+    PRIOR, NAIVE, FOREST, RECENT_FOREST, EFFECTS, NEIGHBOURS, COVARIANCE, VOICES = range(8)
 
 # The voices in order, and the trust each starts with. Those from NEIGHBOURS on are costly.
 FIRST_TRUST = {
@@ -43,6 +43,8 @@ _SURE = cython.declare(cython.double, 0.95)
 # Up to this many events, naive Bayes hears every field and every expert is asked.
 _YOUTH = cython.declare(cython.int, 128)
 _MOST_COUNTS = cython.declare(cython.int, 1_500_000)
+_AUDIT = cython.declare(cython.int, 8)  # an idle expert is tried on one event in so many
+_FEW = cython.declare(cython.int, 3)  # events
 _DOUBLE = cython.declare(cython.int, 8)  # bytes
 # In nats. Chance gives a run of one label this unlikely once in 400 runs.
 _RUN_SURPRISE = cython.declare(cython.double, 6.0)
@@ -54,8 +56,9 @@ class AdaptiveCore(NaiveCore):
         self.memory = Memory(int(min(max(3 * (half_life or CAPACITY), 16), CAPACITY)))
         self.encoder = Encoder(self.memory, Terms())
         grower = Grower(self.memory)
+        self.forest = Forest(grower, trees=8, horizon=CAPACITY, period=1024)
         self.experts: list[Expert] = [
-            Forest(grower, trees=8, horizon=CAPACITY, period=512),
+            self.forest,
             Forest(grower, trees=4, horizon=128, period=32),
             Effects(self.encoder),
             Neighbours(self.memory),
@@ -64,6 +67,8 @@ class AdaptiveCore(NaiveCore):
         trust = tuple(FIRST_TRUST.values())
         self.opinions, self.pooled = Opinions(VOICES), Grid(1, 0)
         self.quick, self.full = Pool(self.opinions, trust[:NEIGHBOURS]), Pool(self.opinions, trust)
+        self.calibration, self.change = Calibration(), Change()
+        self.was_heard = self.was_hard = self.hid_future = False
         self.example, self.consulted, self.consulted_at = Example(), Example(), 0
         self.consulted_fields = 0
         self.mean_weight, self.surprise, self.last_class = 0.0, 0.0, -1
@@ -78,6 +83,7 @@ class AdaptiveCore(NaiveCore):
             self.quick.verdict,
             self.full.verdict,
             self.pooled,
+            self.calibration.scratch,
             self.example.prior,
             self.consulted.prior,
         ):
@@ -104,21 +110,25 @@ class AdaptiveCore(NaiveCore):
         # In a run, the pools would learn to trust whoever says the last label loudest. And every
         # expert is wrong about a new class, whatever its worth.
         seen: float = self.memory.seen.data[klass]
-        if seen and not example.in_run and self.classes.size > 1:
-            say: float = min(example.weight, 10.0) * min(seen / 16, 1.0)
-            self.quick.learn(klass, say)
-            if example.was_hard:
-                self.full.learn(klass, say)
-        if self.consulted_fields != self.fields.size:
+        changed: Index = 0
+        if seen and self.was_heard and not example.in_run and self.classes.size > 1:
+            changed = self._review(klass, min(example.weight, 10.0) * min(seen / 16, 1.0))
+        if self.consulted_fields != self.fields.size or self.hid_future:
             self.encoder.read(event, example)
             self.encoder.place(example)
         self.encoder.learn(example)
-        example.row = self.memory.add(example)
+        self.memory.add(example)
         if self.memory.is_recoding_due():
+            self.encoder.promote(self.moments)
             self.encoder.rescale()
-        expert: Expert
-        for expert in self.experts:
+        voice: Index
+        for voice in range(FOREST, VOICES):
+            expert: Expert = self.experts[voice - FOREST]
+            expert.is_idle = self._is_idle(voice)
             expert.learn(example)
+        if changed:
+            self.memory.drop_outdated(changed + 16)  # the test is slow to start counting
+            self._refit()
 
     def most_entries(self) -> Index:
         return _MOST_COUNTS // (self.classes.size + 20)  # a name costs as much as 20 counts
@@ -140,6 +150,7 @@ class AdaptiveCore(NaiveCore):
                 self.memory.keep_latest(int(min(keep, CAPACITY)))
                 for part in self._parts():
                     part.forget()
+                self._refit()
 
     def trust(self) -> dict[str, float]:
         with self.guard:
@@ -164,7 +175,7 @@ class AdaptiveCore(NaiveCore):
         self.last_class = int(min(last, self.classes.size)) - 1
 
     def _parts(self) -> list[Any]:
-        return [*self.experts, self.quick, self.full]
+        return [*self.experts, self.quick, self.full, self.calibration, self.change]
 
     def _consult(self, event: Event) -> None:
         """Pool the experts' opinions of a located event, unless that was the last thing done."""
@@ -174,49 +185,97 @@ class AdaptiveCore(NaiveCore):
             return
         self.example, self.consulted, self.consulted_at = self.consulted, example, 0
         self.encoder.place(example)
+        self.hid_future = self.encoder.hide_future(example)
         self.memory.list_present(example)
         self._find_prior(example)
         size: Index = self.classes.size * _DOUBLE
         anyone: cython.bint = self._hear_naive(event)
-        anyone |= self._hear(FIRST_EXPERT, NEIGHBOURS)
+        voice: Index
+        for voice in range(FOREST, NEIGHBOURS):
+            anyone |= self._hear(voice, voice != RECENT_FOREST or not self._is_idle(voice))
         memcpy(self.opinions.scores.data, example.prior.data, size)
         self.opinions.hear(PRIOR, anyone)
-        is_sure: cython.bint = self.quick.combine() > _SURE and self.memory.size > _YOUTH
-        example.was_hard = anyone and not is_sure
-        if example.was_hard:
-            self.memory.standardise(example)
-            self._hear(NEIGHBOURS, VOICES)
-            self.full.combine()
-            memcpy(self.pooled.data, self.full.verdict.data, size)
-            self._back_newcomer(event)
+        newcomer: Index = self._find_newcomer(event) if anyone else -1
+        confidence: float = self.quick.combine()
+        is_sure: cython.bint = confidence > _SURE and self.memory.size > _YOUTH
+        self.was_heard, self.was_hard = anyone, anyone and (newcomer >= 0 or not is_sure)
+        for voice in range(NEIGHBOURS, VOICES):
+            self._hear(voice, self.was_hard and (newcomer >= 0 or not self._is_idle(voice)))
+        if self.was_hard:
+            confidence = self.full.combine()
+        if anyone:
+            pool: Pool = self.full if self.was_hard else self.quick
+            memcpy(self.pooled.data, pool.verdict.data, size)
+            self.calibration.adjust(self.pooled.data, confidence)
+            if newcomer >= 0:
+                self._back(newcomer)
         else:
-            memcpy(
-                self.pooled.data, self.quick.verdict.data if anyone else example.prior.data, size
-            )
+            memcpy(self.pooled.data, example.prior.data, size)
         self.consulted_at, self.consulted_fields = self.version, self.fields.size
 
-    def _hear(self, first: Index, last: Index) -> cython.bint:
-        """Ask these experts. True if any has an opinion."""
-        anyone: cython.bint = False
-        voice: Index
-        for voice in range(first, last):
+    def _hear(self, voice: Index, is_asked: cython.bint) -> cython.bint:
+        """Note the expert's opinion. True if it was asked and has one."""
+        expert: Expert = self.experts[voice - FOREST]
+        expert.was_asked = is_asked
+        spoke: cython.bint = False
+        if is_asked:
             opinion: Doubles = self.opinions.scores.data + voice * self.opinions.scores.stride
             memcpy(opinion, self.consulted.prior.data, self.classes.size * _DOUBLE)
-            expert: Expert = self.experts[voice - FIRST_EXPERT]
-            spoke: cython.bint = expert.judge(self.consulted, opinion)
-            self.opinions.hear(voice, spoke)
-            anyone |= spoke
-        return anyone
+            spoke = expert.judge(self.consulted, opinion)
+        self.opinions.hear(voice, spoke)
+        return spoke
+
+    def _is_idle(self, voice: Index) -> cython.bint:
+        if self.memory.size <= _YOUTH or (voice == RECENT_FOREST and self.change.is_suspected()):
+            return False
+        if voice == NEIGHBOURS and self.memory.clock < CAPACITY:  # it is still learning its metric
+            return False
+        return self.full.is_idle(voice)
+
+    def _review(self, klass: Index, say: float) -> Index:
+        """Hold what was said against the label. Returns the age of a change it proves, or 0."""
+        self.calibration.learn(klass, say)
+        if self.memory.clock % _AUDIT == 0:
+            voice: Index
+            for voice in range(FOREST, VOICES if self.was_hard else NEIGHBOURS):
+                if not self.opinions.spoke.data[voice] and self._hear(voice, True):
+                    self.quick.combine()
+                    self.full.combine()
+        rate: float = 0.3 if self.change.is_suspected() else 0.1
+        self.quick.learn(klass, say, rate)
+        if self.was_hard:
+            self.full.learn(klass, say, rate)
+        self.change.note_verdict(best_of(self.pooled.data, self.classes.size, 1) == klass)
+        recent: Index = self._choice(RECENT_FOREST)
+        # The short memory is the first to know a new class, which is no sign of a change.
+        if recent < 0 or self.memory.size <= 2 * _YOUTH or self.memory.seen.data[klass] < 16:
+            return 0
+        return self.change.compare(recent == klass, self._choice(FOREST) == klass)
+
+    def _choice(self, voice: Index) -> Index:
+        """The class that this voice named, or -1."""
+        if not self.opinions.spoke.data[voice]:
+            return -1
+        return best_of(self.opinions.scores.row(voice), self.classes.size, 1)
+
+    def _refit(self) -> None:
+        expert: Expert
+        for expert in self.experts:
+            expert.refit()
 
     def _hear_naive(self, event: Event) -> cython.bint:
-        """Once the others have data, it adds to them only on text."""
+        """Once the others have data, it adds to them only on text and on very wide records."""
         opinion: Doubles = self.opinions.scores.row(NAIVE)
         memset(opinion, 0, self.classes.size * _DOUBLE)
-        hears_all: cython.bint = self.memory.size <= _YOUTH
+        is_wide: cython.bint = self.memory.columns.rows >= OPEN_COLUMNS
+        hears_all: cython.bint = self.memory.clock <= _YOUTH or is_wide
         at: Index
         for at in range(event.size):
             field: Index = event.slots[at]
-            if field >= 0 and (hears_all or self.encoder.fields.data[field * WIDTH + HAS_TEXT]):
+            if field < 0 or not (hears_all or self.encoder.fields.data[field * WIDTH + HAS_TEXT]):
+                continue
+            is_hidden: cython.bint = self.hid_future and event.kinds[at] == NUMBER
+            if not (is_hidden and self.encoder.is_future(field, event.numbers[at])):
                 self.add_cell(event, at, opinion)
         first: float = opinion[0]
         spoke: cython.bint = False
@@ -226,23 +285,29 @@ class AdaptiveCore(NaiveCore):
         self.opinions.hear(NAIVE, spoke)
         return spoke
 
-    def _back_newcomer(self, event: Event) -> None:
-        """A class with few events leads if both the neighbours and naive Bayes name it."""
+    def _find_newcomer(self, event: Event) -> Index:
+        """The class that naive Bayes names, if it has too few events for most experts; or -1."""
         classes: Index = self.classes.size
-        voice: Index = NEIGHBOURS if self.opinions.spoke.data[NEIGHBOURS] else NAIVE
-        named: Index = best_of(self.opinions.scores.row(voice), classes, 1)
-        leader: Index = best_of(self.pooled.data, classes, 1)
-        if (
-            named == leader
-            or self.memory.seen.data[named] > 3
-            or not self.opinions.spoke.data[voice]
-        ):
+        seen: Doubles = self.memory.seen.data
+        klass: Index
+        is_open: cython.bint = self.memory.size <= _YOUTH or not self.opinions.spoke.data[FOREST]
+        for klass in range(classes):
+            if seen[klass] <= _FEW and (is_open or self.forest.voted_for(klass)):
+                scores: Doubles = self.pooled.data
+                memcpy(scores, self.consulted.prior.data, classes * _DOUBLE)
+                NaiveCore.add_evidence(self, event, scores)
+                named: Index = best_of(scores, classes, 1)
+                return named if seen[named] <= _FEW else -1
+        return -1
+
+    def _back(self, newcomer: Index) -> None:
+        """Put the newcomer in the lead, unless the neighbours name another class."""
+        classes: Index = self.classes.size
+        if self._choice(NEIGHBOURS) not in (-1, newcomer):
             return
-        naive: Doubles = self.example.prior.data  # the spare example's, so free to use
-        memcpy(naive, self.consulted.prior.data, classes * _DOUBLE)
-        NaiveCore.add_evidence(self, event, naive)
-        if best_of(naive, classes, 1) == named:
-            self.pooled.data[named] = self.pooled.data[leader] + 0.5
+        leader: Index = best_of(self.pooled.data, classes, 1)
+        if leader != newcomer:
+            self.pooled.data[newcomer] = self.pooled.data[leader] + 0.5
 
     def _find_prior(self, example: Example) -> None:
         memset(example.prior.data, 0, self.classes.size * _DOUBLE)

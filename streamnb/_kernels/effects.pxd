@@ -1,7 +1,7 @@
 cimport cython
 from streamnb._kernels.c cimport *
 from streamnb._kernels.draws cimport Draws
-from streamnb._kernels.encoder cimport MEAN, NUMBER_COLUMN, VARIANCE, WIDTH, Encoder, tells_levels_apart
+from streamnb._kernels.encoder cimport MEAN, NUMBER_COLUMN, SEEN, VARIANCE, WIDTH, Encoder, tells_levels_apart
 from streamnb._kernels.event cimport CATEGORY, NUMBER, TEXT
 from streamnb._kernels.expert cimport CELL_WIDTH, FIELD, KIND, VALUE, Example, Expert
 from streamnb._kernels.grid cimport Grid

@@ -10,6 +10,7 @@ if not cython.compiled:
     from streamnb._kernels.encoder import (
         MEAN,
         NUMBER_COLUMN,
+        SEEN,
         VARIANCE,
         WIDTH,
         Encoder,
@@ -28,7 +29,7 @@ if not cython.compiled:
 
 _RATE = cython.declare(cython.double, 0.2)
 _FULL_RATE_TERMS = cython.declare(cython.double, 128.0)
-_FADE = cython.declare(cython.double, 0.9995)  # of AdaGrad's sums, so that it never stops adapting
+_FADE = cython.declare(cython.double, 0.999)  # of AdaGrad's sums, so that it never stops adapting
 _MOST_CLASSES_FOR_KNOTS = cython.declare(cython.int, 128)
 
 
@@ -42,7 +43,8 @@ class Effects(Expert):
     def __init__(self, encoder: Encoder) -> None:
         self.encoder, self.memory = encoder, encoder.memory
         self.rehearsal, self.recalled, self.draws = Rehearsal(), Example(), Draws()
-        # Rows as in Terms. The first slope is the intercept, and each column has KNOTS knots.
+        # Rows as in Terms. In `slopes`, the intercept, then each field's slope and the effect of
+        # its being there at all. In `knots`, KNOTS for each column.
         self.slopes, self.knots = Grid(), Grid()
         self.active, self.scratch = Grid(0, 2), Grid(2, 0)  # active: the example's Term structs
         self.size = self.judged_classes = 0
@@ -70,7 +72,7 @@ class Effects(Expert):
             self._rehearse((example.klass + 1 + self.draws.below(classes - 1)) % classes, True)
         else:
             self._step(example, example.klass, weight, False)
-            if self.memory.is_due(8, 32):
+            if self.memory.is_due(16, 32):
                 self._rehearse(self.draws.below(classes), False)
 
     def forget(self) -> None:
@@ -97,7 +99,7 @@ class Effects(Expert):
         classes: Index = self.memory.classes
         self.scratch.reserve(2, classes)
         self.rehearsal.add_classes(classes)
-        self.slopes.reserve(1 + self.encoder.fields.rows, 2 * classes)
+        self.slopes.reserve(1 + 2 * self.encoder.fields.rows, 2 * classes)
         if classes <= _MOST_CLASSES_FOR_KNOTS:
             self.knots.reserve(KNOTS * self.memory.columns.rows, 2 * classes)
         elif self.knots.width:
@@ -106,7 +108,7 @@ class Effects(Expert):
     def _rehearse(self, klass: Index, follow: cython.bint) -> None:
         choices: Index = len(self.rehearsal.kept[klass])
         if choices:
-            choices = min(choices, 1 + self.memory.reach // self.memory.classes)
+            choices = min(choices, 1 + self.memory.capacity // self.memory.classes)
             self.rehearsal.recall(klass, self.draws.below(choices), self.recalled)
             self.encoder.place(self.recalled)
             if follow:  # or a long run would leave every scale fitted to one class
@@ -133,7 +135,7 @@ class Effects(Expert):
         other: Index
         for other in range(self.memory.classes):
             wrong[count] = other
-            count += fabs(errors[other]) > 0.01
+            count += fabs(errors[other]) > 0.03
         if not count:
             return
         if not is_expanded:  # afresh, since the tables may have moved
@@ -153,29 +155,43 @@ class Effects(Expert):
 
     def _expand(self, example: Example) -> None:
         """List the known terms of a placed example in `active`."""
-        if self.active.rows <= 5 * example.size:
-            self.active.reserve(5 * example.size + 1, 2)
+        if self.active.rows <= 6 * example.size:
+            self.active.reserve(6 * example.size + 1, 2)
         first: TermList = cython.cast(TermList, self.active.data)
         term: TermList = first
         known: Grid = self.encoder.terms.effects
         rows: Doubles = example.terms.data
+        # A number that is seldom there, like a count in a bag of words, is a word of sorts.
+        seldom: float = self.memory.clock / 2.0
         words: Index = 0
         at: Index
+        cell: Doubles
+        field: Doubles
         for at in range(example.size):
-            words += example.cells.data[at * CELL_WIDTH + KIND] == TEXT and rows[at] >= 0
+            cell = example.cells.data + at * CELL_WIDTH
+            field = self.encoder.fields.data + cython.cast(Index, cell[FIELD]) * WIDTH
+            if cell[KIND] == NUMBER:
+                words += field[SEEN] < seldom
+            else:
+                words += cell[KIND] == TEXT and rows[at] >= 0
         loudness: float = 4 / sqrt(max(words, 1))  # a long text should not outshout a short one
         for at in range(example.size):
-            cell: Doubles = example.cells.data + at * CELL_WIDTH
+            cell = example.cells.data + at * CELL_WIDTH
             slot: Index = cython.cast(Index, cell[FIELD])
-            field: Doubles = self.encoder.fields.data + slot * WIDTH
+            field = self.encoder.fields.data + slot * WIDTH
             if cell[KIND] != NUMBER:
                 if rows[at] >= 0 and (cell[KIND] != CATEGORY or tells_levels_apart(field)):
                     term.effects = known.data + cython.cast(Index, rows[at]) * known.stride
                     term.amount = 1.0 if cell[KIND] == CATEGORY else loudness
                     term += 1
-            elif field[VARIANCE] > 0:
-                code: float = squashed((cell[VALUE] - field[MEAN]) / sqrt(field[VARIANCE]))
-                term.effects, term.amount = self.slopes.data + (slot + 1) * self.slopes.stride, code
+                continue
+            slope: Doubles = self.slopes.data + (2 * slot + 1) * self.slopes.stride
+            if field[SEEN] < seldom:
+                term.effects, term.amount = slope + self.slopes.stride, min(loudness, 1.0)
+                term += 1
+            if field[VARIANCE] > 0 and not self.encoder.is_clock(field):
+                code: float = squashed(cell[VALUE] - field[MEAN], sqrt(field[VARIANCE]))
+                term.effects, term.amount = slope, code
                 term += 1
                 if field[NUMBER_COLUMN] and self.knots.width:
                     stride: Index = self.knots.stride

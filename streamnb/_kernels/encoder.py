@@ -11,23 +11,27 @@ if not cython.compiled:
     from streamnb._kernels.event import CATEGORY, NUMBER, TEXT, Event
     from streamnb._kernels.expert import CELL_WIDTH, FIELD, KIND, MAX_COLUMNS, VALUE, Example
     from streamnb._kernels.grid import Grid, checked
-    from streamnb._kernels.memory import CENTRE, PRECISION, Memory, whole
+    from streamnb._kernels.memory import IS_LEVEL, Memory, whole
+    from streamnb._kernels.moments import MOMENT_SIZE, Moments
     from streamnb._kernels.names import Names
     from streamnb._kernels.terms import USES, Terms
     from streamnb._kernels.text import tokens_of
 
     # The columns of `Encoder.fields`. A field's memory columns count from 1; 0 is none.
     NAME, COUNT, MEAN, VARIANCE, LEVELS, NOVELTY, HAS_TEXT = range(7)
-    NUMBER_COLUMN, LEVEL_COLUMN, WIDTH = range(7, 10)
+    NUMBER_COLUMN, LEVEL_COLUMN, SEEN, LOW, HIGH, RECORDS, WIDTH = range(7, 14)
+    OPEN_COLUMNS = 256  # for the first fields to come; the rest must be earned
 
 _SCALE_HORIZON = cython.declare(cython.double, 1000.0)
 _LONGEST_LEVEL = cython.declare(cython.int, 8)  # words
+_MANY_RUNS = cython.declare(cython.double, 0.05)  # chance gives 0.003
 _MOST_WORDS = cython.declare(cython.int, 4000)
 
 
 class Encoder:
     def __init__(self, memory: Memory, terms: Terms) -> None:
         self.fields, self.memory, self.terms = Grid(0, WIDTH), memory, terms
+        self.run_share = 0.0  # of recent events, how many were in a run of one label
 
     def add_fields(self, names: Names) -> None:
         """Note the hashes of new fields' names: unlike slots, they don't depend on key order."""
@@ -76,10 +80,39 @@ class Encoder:
             if column:
                 example.values[cython.cast(Index, column) - 1] = cell[VALUE]
 
+    def is_clock(self, field: Doubles) -> cython.bint:
+        """Whether it is like a row number or a timestamp, while labels come in runs.
+
+        Such a field seems to tell the class, but only tells which run an event was in.
+        """
+        return field[RECORDS] >= 12 and self.run_share > _MANY_RUNS
+
+    def is_future(self, slot: Index, value: float) -> cython.bint:
+        """Whether it is a clock's value past all those learned, which would name the last run."""
+        field: Doubles = self.fields.data + slot * WIDTH
+        return self.is_clock(field) and not field[LOW] <= value <= field[HIGH]
+
+    def hide_future(self, example: Example) -> cython.bint:
+        """Make such values missing in a placed example, unless it has no others. True if it did."""
+        hidden: Index = 0
+        at: Index
+        for at in range(example.size if self.run_share > _MANY_RUNS else 0):
+            cell: Doubles = example.cells.data + at * CELL_WIDTH
+            slot: Index = cython.cast(Index, cell[FIELD])
+            if cell[KIND] == NUMBER and self.is_future(slot, cell[VALUE]):
+                hidden += 1
+                column: Index = cython.cast(Index, self.fields.row(slot)[NUMBER_COLUMN])
+                if column:
+                    example.values[column - 1] = NAN
+        if 0 < hidden == example.size:
+            self.place(example)
+        return 0 < hidden < example.size
+
     def learn(self, example: Example) -> None:
         """Register a placed example's terms, and give its fields columns while any are free."""
         if self.terms.make_room(self.memory.classes):
             self.place(example)
+        self.run_share += (example.in_run - self.run_share) / min(self.memory.clock + 1, 256)
         has_news: cython.bint = False
         wanted = []
         at: Index
@@ -88,7 +121,9 @@ class Encoder:
             slot: Index = cython.cast(Index, cell[FIELD])
             field: Doubles = self.fields.data + slot * WIDTH
             which: Index = NUMBER_COLUMN
-            if cell[KIND] != NUMBER:
+            if cell[KIND] == NUMBER:
+                _note_number(field, cell[VALUE])
+            else:
                 term: Index = cython.cast(Index, example.terms.data[at])
                 is_new: cython.bint = term < 0
                 if is_new:
@@ -101,10 +136,10 @@ class Encoder:
                 which = LEVEL_COLUMN
                 field[LEVELS] += is_new
                 field[NOVELTY] += (is_new - field[NOVELTY]) / 32
-            if not field[which] and self.memory.columns.rows < MAX_COLUMNS:
+            if not field[which] and self.memory.columns.rows < OPEN_COLUMNS:
                 wanted.append((field[NAME], slot, which))
         if wanted:
-            self._add_columns(wanted)
+            self._add_columns(wanted, OPEN_COLUMNS)
         if wanted or has_news:
             self.place(example)
         self.follow(example)
@@ -129,33 +164,56 @@ class Encoder:
             field[MEAN] += step * share
             field[VARIANCE] = (1 - share) * (field[VARIANCE] + step * step * share)
 
+    def promote(self, moments: Moments) -> None:
+        """In a wide record, give columns to a few more numbers whose mean differs most by class."""
+        columns: Index = self.memory.columns.rows
+        if not OPEN_COLUMNS <= columns < MAX_COLUMNS or self.memory.size < 64:
+            return
+        fields = self.fields.array()
+        slots = np.flatnonzero((fields[:, NUMBER_COLUMN] == 0) & (fields[:, SEEN] >= 32))
+        classes: Index = self.memory.classes
+        weights, means, squares = moments.grid.array()[slots].reshape(-1, classes, MOMENT_SIZE).T
+        with np.errstate(all="ignore"):
+            gaps = means - (weights * means).sum(axis=0) / weights.sum(axis=0)
+            between = (weights * gaps * gaps).sum(axis=0)
+            shares = between / (between + squares.sum(axis=0))
+        # Pure noise makes these chi-squared, and passes the bar about once in 10,000 tries.
+        scores = shares * np.minimum(fields[slots, SEEN], self.memory.size)
+        wanted = [
+            (-scores[at], fields[slots[at], NAME], slots[at], NUMBER_COLUMN)
+            for at in np.flatnonzero(scores > classes + 8 + 4 * sqrt(2 * classes))
+        ]
+        self._add_columns(wanted, min(columns + 8, MAX_COLUMNS))
+
     def rescale(self) -> None:
         """Standardise the memory by the fields' present centres and spreads."""
         slot: Index
         for slot in range(self.fields.rows):
             field: Doubles = self.fields.row(slot)
-            column: Doubles
-            if field[NUMBER_COLUMN]:
-                column = self.memory.columns.row(cython.cast(Index, field[NUMBER_COLUMN]) - 1)
-                column[CENTRE] = field[MEAN]
-                column[PRECISION] = 1 / sqrt(field[VARIANCE]) if field[VARIANCE] > 0 else 0
-            if field[LEVEL_COLUMN]:
-                column = self.memory.columns.row(cython.cast(Index, field[LEVEL_COLUMN]) - 1)
-                column[PRECISION] = tells_levels_apart(field)
-        self.memory.recode()
+            column: Index = cython.cast(Index, field[NUMBER_COLUMN])
+            if column:
+                self.memory.set_scale(column - 1, field[MEAN], sqrt(field[VARIANCE]))
+            column = cython.cast(Index, field[LEVEL_COLUMN])
+            if column:
+                self.memory.set_scale(column - 1, 0.0, tells_levels_apart(field))
+        self.memory.list_live()
 
     def dump(self) -> dict[str, Any]:
-        return {"fields": self.fields.array(), "terms": self.terms.dump()}
+        return {
+            "fields": self.fields.array(),
+            "terms": self.terms.dump(),
+            "run_share": self.run_share,
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         fields = checked(state["fields"], (self.fields.rows, WIDTH), -1e101, 1e203)
         columns = whole(fields[:, [NUMBER_COLUMN, LEVEL_COLUMN]])
-        if (np.delete(fields, MEAN, axis=1) < 0).any() or (
-            columns > self.memory.columns.rows
-        ).any():
+        amounts = np.delete(fields, [MEAN, LOW, HIGH], axis=1)
+        if (amounts < 0).any() or (columns > self.memory.columns.rows).any():
             raise ValueError("a field's scale or column is out of range")
         checked(fields[:, NAME], (self.fields.rows,), 0, 2.0**52)
         self.fields.assign(fields)
+        self.run_share = checked(np.array(state["run_share"]), (), 0, 1).item()
         self.terms.restore(state["terms"], self.memory.classes)
 
     def _add_words(self, field: Index, words: list[Any], example: Example) -> None:
@@ -164,12 +222,28 @@ class Encoder:
         for at in range(min(len(words), _MOST_WORDS)):
             example.add(field, TEXT, key_of(self.fields.data[field * WIDTH + NAME] + 1, words[at]))
 
-    def _add_columns(self, wanted: list[Any]) -> None:
-        """In the order of their names' hashes: key order can't matter, and a cut is unbiased."""
+    def _add_columns(self, wanted: list[Any], most: Index) -> None:
+        """In the order of their ranks. Names' hashes serve: key order then can't matter."""
         slot: Index
         which: Index
-        for _, slot, which in sorted(wanted)[: MAX_COLUMNS - self.memory.columns.rows]:
-            self.fields.row(slot)[which] = self.memory.add_column(which == LEVEL_COLUMN) + 1
+        column: Index = self.memory.columns.rows
+        wanted = sorted(wanted)[: most - column]
+        self.memory.add_columns(len(wanted))
+        for *_, slot, which in wanted:
+            self.memory.columns.row(column)[IS_LEVEL] = which == LEVEL_COLUMN
+            column += 1
+            self.fields.row(slot)[which] = column
+
+
+def _note_number(field: Doubles, value: float) -> None:
+    """Count it, and keep a score that only a field that keeps setting records can run up."""
+    if not field[SEEN]:
+        field[LOW] = field[HIGH] = value
+    field[SEEN] += 1
+    is_record: Index = (value < field[LOW]) | (value > field[HIGH])
+    is_inside: Index = (value > field[LOW]) & (value < field[HIGH])
+    field[RECORDS] = max(min(field[RECORDS] + is_record - 2 * is_inside, 32.0), 0.0)
+    field[LOW], field[HIGH] = min(field[LOW], value), max(field[HIGH], value)
 
 
 def tells_levels_apart(field: Doubles) -> cython.bint:

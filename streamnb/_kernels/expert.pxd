@@ -3,7 +3,7 @@ from streamnb._kernels.c cimport *
 from streamnb._kernels.grid cimport Grid
 
 cdef enum:
-    MAX_COLUMNS = 256
+    MAX_COLUMNS = 320
 cdef enum:
     FIELD, KIND, VALUE, CELL_WIDTH
 
@@ -16,13 +16,15 @@ cdef class Example:
     cdef short codes[MAX_COLUMNS]
     cdef Index present[MAX_COLUMNS]
     cdef Index present_count
-    cdef Index klass, row
+    cdef Index klass
     cdef double weight
-    cdef bint in_run, was_hard
+    cdef bint in_run
 
     cdef void add(self, Index field, Index kind, double value)
     cdef bint equals(self, Example other) noexcept
 
 cdef class Expert:
+    cdef bint was_asked, is_idle
+
     cdef bint judge(self, Example example, Doubles scores) except -1
     cdef void learn(self, Example example)

@@ -8,7 +8,7 @@ if not cython.compiled:
     from streamnb._kernels.c import Doubles, Index, Integers, Shorts, memcmp
     from streamnb._kernels.grid import Grid
 
-    MAX_COLUMNS = 256
+    MAX_COLUMNS = 320
     FIELD, KIND, VALUE, CELL_WIDTH = range(4)
 
 
@@ -28,10 +28,8 @@ class Example:
     present: Integers
     present_count: Index
     prior: Grid
-    was_hard: bool  # whether the costly experts were asked too
     # Set when it is learned. An average event weighs 1.
     klass: Index
-    row: Index  # in the memory
     weight: float
     # Whether its label has repeated for longer than chance explains, as in a sorted file.
     in_run: bool
@@ -57,6 +55,9 @@ class Example:
 class Expert:
     """One way of telling classes apart."""
 
+    was_asked: bool  # about the example that it is now to learn
+    is_idle: bool  # the pool has little use for it, so it may spend less on keeping up
+
     def judge(self, example: Example, scores: Doubles) -> cython.bint:
         """Turn the log prior in `scores` into a log posterior, give or take a constant.
 
@@ -68,8 +69,11 @@ class Expert:
         """Learn the example, which has just joined the memory."""
         raise NotImplementedError
 
+    def refit(self) -> None:
+        """Catch up with the memory, which has just been cut down to its latest events."""
+
     def forget(self) -> None:
-        """Let go of the past: the memory has just been cut down to its latest events."""
+        """Let go also of what it has learned apart from the memory."""
 
     def dump(self) -> dict[str, Any]:
         raise NotImplementedError

@@ -4,7 +4,7 @@ from streamnb._kernels.expert cimport Example, Expert
 from streamnb._kernels.grid cimport Grid, checked
 from streamnb._kernels.grower cimport Grower
 from streamnb._kernels.memory cimport Memory
-from streamnb._kernels.tree cimport Tree
+from streamnb._kernels.tree cimport MOST_WALKS, NODE_WIDTH, TEST, Tree, Walk, descend
 
 @cython.final
 cdef class Forest(Expert):
@@ -12,6 +12,8 @@ cdef class Forest(Expert):
     cdef Grower grower
     cdef list trees
     cdef Grid mixes, sums
-    cdef Index horizon, period, turn
+    cdef Walk walks[MOST_WALKS]
+    cdef Index horizon, period, turn, grown
 
+    cdef bint voted_for(self, Index klass) noexcept
     cdef void _replant(self, bint balanced)

@@ -4,9 +4,9 @@ from streamnb._kernels.draws cimport Draws
 from streamnb._kernels.grid cimport Grid
 from streamnb._kernels.logs cimport best_of
 from streamnb._kernels.memory cimport (
-    BIRTH, CAPACITY, CLASS, COLUMN_WIDTH, IS_LEVEL, ROW_WIDTH, STRIDE, WEIGHT, Memory,
+    CAPACITY, CLASS, COLUMN_WIDTH, IS_LEVEL, ROW_WIDTH, STRIDE, WEIGHT, Memory,
 )
-from streamnb._kernels.tree cimport NODE_WIDTH, WITNESS, Tree
+from streamnb._kernels.tree cimport Tree
 
 cdef enum:
     SAMPLE = 48
@@ -28,12 +28,11 @@ cdef class Grower:
     cdef double threshold, total
     cdef bint is_level
 
-    cdef void grow(self, Tree tree, Index horizon, bint balanced)
-    cdef void extend(self, Tree tree, Index row)
+    cdef bint grow(self, Tree tree, Index horizon, bint balanced) except -1
     cdef void _branch(self, Tree tree, Index node, Integers rows, Index count, Index depth)
-    cdef bint _estimate(self, Integers rows, Index count, Index depth) noexcept
-    cdef void _make_leaf(self, Tree tree, Index node, Integers rows, Index count, Index depth)
-    cdef double _stamp(self, Index row) noexcept
+    cdef bint _is_mixed(self, Integers rows, Index count) noexcept
+    cdef void _estimate(self, Integers rows, Index count, Index step, Index depth) noexcept
+    cdef void _make_leaf(self, Tree tree, Index node, Index depth)
     cdef bint _choose_split(self, Integers rows, Index count) noexcept
     cdef bint _draw_split(self, Index row, Index rival) noexcept
     cdef void _draw_sample(self, Integers rows, Index count) noexcept

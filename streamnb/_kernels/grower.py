@@ -1,4 +1,4 @@
-"""Grows randomised trees from the memory, and extends them an event at a time."""
+"""Grows randomised trees from the memory."""
 
 import cython
 
@@ -7,20 +7,16 @@ if not cython.compiled:
         Doubles,
         Index,
         Integers,
-        Lanes,
         Shorts,
         int64_t,
         isnan,
         log,
-        memcpy,
         sqrt,
     )
     from streamnb._kernels.draws import Draws
     from streamnb._kernels.grid import Grid
     from streamnb._kernels.logs import best_of
     from streamnb._kernels.memory import (
-        BIRTH,
-        CAPACITY,
         CLASS,
         COLUMN_WIDTH,
         IS_LEVEL,
@@ -29,7 +25,7 @@ if not cython.compiled:
         WEIGHT,
         Memory,
     )
-    from streamnb._kernels.tree import NODE_WIDTH, WITNESS, Tree
+    from streamnb._kernels.tree import Tree
 
     SAMPLE, MAX_DEPTH = 48, 32
 
@@ -56,8 +52,11 @@ class Grower:
         for count in range(1, SAMPLE + 1):
             self.n_log_n[count] = count * log(count)
 
-    def grow(self, tree: Tree, horizon: Index, balanced: cython.bint) -> None:
-        """Replace the tree by one of the latest events or, if `balanced`, each class's latest."""
+    def grow(self, tree: Tree, horizon: Index, balanced: cython.bint) -> cython.bint:
+        """Regrow the tree from the latest events or, if `balanced`, each class's latest.
+
+        Returns False, leaving it as it is, if there is nothing to go on.
+        """
         memory: Memory = self.memory
         self.shares.reserve(0, memory.classes)
         self.local_slots.reserve(1, memory.classes)
@@ -70,90 +69,61 @@ class Grower:
         for at in range(count):
             entry: Doubles = memory.rows.data + self.rows[at] * ROW_WIDTH
             self.classes[self.rows[at]] = cython.cast(cython.short, entry[CLASS])
+        if not (count and memory.live_count):
+            return False
         tree.size = 0
-        if count and memory.live_count:
-            self._branch(tree, tree.add_nodes(1), self.rows, count, 0)
-
-    def extend(self, tree: Tree, row: Index) -> None:
-        """Count an event in the leaf that voted on it. If its class is new there, split it off."""
-        entries: Doubles = self.memory.rows.data
-        klass: Index = cython.cast(Index, entries[row * ROW_WIDTH + CLASS])
-        leaf: Index = tree.leaf
-        stamp: float = tree.nodes.data[leaf * NODE_WIDTH + WITNESS]
-        witness: Index = cython.cast(int64_t, stamp) % CAPACITY
-        rival: Index = cython.cast(Index, entries[witness * ROW_WIDTH + CLASS])
-        if (
-            rival != klass
-            and witness < self.memory.size
-            and stamp == self._stamp(witness)
-            and tree.depth < MAX_DEPTH
-            and tree.weight_of(leaf, klass) <= _INHERITED
-            and self._draw_split(row, witness)
-        ):
-            head = cython.declare(Lanes)
-            memcpy(head, tree.nodes.row(leaf), NODE_WIDTH * cython.sizeof(cython.double))
-            left: Index = tree.split(leaf, self.column, self.threshold, 0.5)
-            value: float = self.memory.values.data[self.column * STRIDE + row]
-            side: Index = _goes_right(value, self.threshold, self.is_level)
-            tree.move_leaf(head, left + 1 - side)
-            leaf = left + side
-            tree.tally(leaf, rival, _INHERITED)
-        tree.tally(leaf, klass, entries[row * ROW_WIDTH + WEIGHT])
-        tree.nodes.data[leaf * NODE_WIDTH + WITNESS] = self._stamp(row)
+        self._branch(tree, tree.add_nodes(1), self.rows, count, 0)
+        return True
 
     def _branch(self, tree: Tree, node: Index, rows: Integers, count: Index, depth: Index) -> None:
-        is_mixed: cython.bint = self._estimate(rows, count, depth)
         left: Index = 0
-        if is_mixed and depth < MAX_DEPTH and self._choose_split(rows, count):
+        can_split: cython.bint = depth < MAX_DEPTH and self._is_mixed(rows, count)
+        if can_split and self._choose_split(rows, count):
             left = self._partition(rows, count)
-        if left == 0 or left == count:
-            self._make_leaf(tree, node, rows, count, depth)
+        is_leaf: cython.bint = left == 0 or left == count
+        # The shares of an inner node only smooth its children's, so a sample will do.
+        self._estimate(rows, count, 1 if is_leaf or not depth else 1 + count // 32, depth)
+        if is_leaf:
+            self._make_leaf(tree, node, depth)
             return
         share: float = 1 - left / cython.cast(cython.double, count)
         child: Index = tree.split(node, self.column, self.threshold, share)
         self._branch(tree, child, rows, left, depth + 1)
         self._branch(tree, child + 1, rows + left, count - left, depth + 1)
 
-    def _estimate(self, rows: Integers, count: Index, depth: Index) -> cython.bint:
-        """Note the node's class shares and total weight. True if it has several classes."""
+    def _is_mixed(self, rows: Integers, count: Index) -> cython.bint:
+        at: Index = 1
+        while at < count and self.classes[rows[at]] == self.classes[rows[0]]:
+            at += 1
+        return at < count
+
+    def _estimate(self, rows: Integers, count: Index, step: Index, depth: Index) -> None:
+        """Note the node's class shares and total weight, from every `step`th row."""
         parent: Doubles = self.shares.data + depth * self.shares.stride
         shares: Doubles = parent + self.shares.stride
         weights: Doubles = self.memory.rows.data + WEIGHT
         klass: Index
         for klass in range(self.memory.classes):
             shares[klass] = parent[klass] * _INHERITED
-        first: Index = self.classes[rows[0]]
-        differences: Index = 0
         total: float = _INHERITED
-        at: Index
-        for at in range(count):
+        at: Index = 0
+        while at < count:
             klass = self.classes[rows[at]]
             shares[klass] += weights[rows[at] * ROW_WIDTH]
             total += weights[rows[at] * ROW_WIDTH]
-            differences |= klass ^ first
+            at += step
         self.total = total
         total = 1 / total
         for klass in range(self.memory.classes):
             shares[klass] *= total
-        return differences != 0
 
-    def _make_leaf(
-        self, tree: Tree, node: Index, rows: Integers, count: Index, depth: Index
-    ) -> None:
+    def _make_leaf(self, tree: Tree, node: Index, depth: Index) -> None:
         shares: Doubles = self.shares.data + (depth + 1) * self.shares.stride
         least: float = shares[best_of(shares, self.memory.classes, 1)] / 40
         at: Index
         for at in range(self.memory.classes):
             if shares[at] >= least:
                 tree.tally(node, at, shares[at] * self.total)
-        latest: float = 0.0
-        for at in range(min(count, 8)):
-            latest = max(latest, self._stamp(rows[at]))
-        tree.nodes.data[node * NODE_WIDTH + WITNESS] = latest
-
-    def _stamp(self, row: Index) -> float:
-        """Names a row's event, so that it isn't mistaken for a later one in the same row."""
-        return self.memory.rows.data[row * ROW_WIDTH + BIRTH] * CAPACITY + row
 
     def _choose_split(self, rows: Integers, count: Index) -> cython.bint:
         """Keep the best of a few splits, if any column tells two classes apart."""

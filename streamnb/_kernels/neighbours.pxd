@@ -22,7 +22,7 @@ cdef class Neighbours(Expert):
     cdef short minima[GROUPS]
     cdef int64_t rows[CAPACITY]
     cdef double slopes[MAX_COLUMNS]
-    cdef Index nearest[MOST_FOUND]
+    cdef Index nearest[2 * MOST_FOUND]  # with room for one more group
     cdef double pulls[MOST_FOUND]
     cdef Index found, closest, width
     cdef double mass

@@ -9,7 +9,6 @@ if not cython.compiled:
     from streamnb._kernels.expert import MAX_COLUMNS, Example, Expert
     from streamnb._kernels.grid import Grid, checked
     from streamnb._kernels.memory import (
-        CAPACITY,
         CLASS,
         IS_LEVEL,
         ONE,
@@ -49,6 +48,7 @@ class Neighbours(Expert):
     def judge(self, example: Example, scores: Doubles) -> cython.bint:
         self.found = 0
         if example.present_count:
+            self.memory.standardise(example)
             self._measure(example)
             self._hide()
             self._find_nearest()
@@ -71,7 +71,7 @@ class Neighbours(Expert):
 
     def learn(self, example: Example) -> None:
         """An AdaGrad step on the log relevances, toward a larger vote for the true class."""
-        if not example.was_hard or example.in_run or example.present_count < 2:
+        if not self.was_asked or example.in_run or example.present_count < 2:
             return
         total: float = 0.0
         right: float = 0.0
@@ -138,16 +138,10 @@ class Neighbours(Expert):
                     )
 
     def _hide(self) -> None:
-        """Put out of range the events that are too old, or too new."""
+        """Put out of range the events that are too new."""
         memory: Memory = self.memory
         at: Index
-        if memory.reach < CAPACITY:
-            count: Index = memory.select(CAPACITY, CAPACITY // 4, self.rows)
-            for at in range(count):
-                self.distances[self.rows[at]] = ~self.distances[self.rows[at]]
-            for at in range(memory.size):
-                self.distances[at] = ~self.distances[at] if self.distances[at] < 0 else FAR
-        if min(memory.size, memory.reach) > 4 * _EMBARGO:
+        if memory.size > 4 * _EMBARGO:
             for at in range(memory.select(_EMBARGO, 0, self.rows)):
                 klass: Index = cython.cast(
                     Index, memory.rows.data[self.rows[at] * ROW_WIDTH + CLASS]
@@ -183,18 +177,18 @@ class Neighbours(Expert):
             within: cython.short = 0
             for group in range(GROUPS):
                 within += minima[group] <= middle
-            if within >= NEAREST:
-                edge = middle
-            else:
-                low = middle + 1
+            edge = middle if within >= NEAREST else edge
+            low = low if within >= NEAREST else middle + 1
         self.closest, self.width = closest, max(edge - closest, 1)
         edge = closest + self.width
+        found: Index = 0
         for group in range(GROUPS):
-            for lap in range(laps if minima[group] < edge else 0):
-                row: Index = lap * GROUPS + group
-                if distances[row] < edge and self.found < MOST_FOUND:
-                    self.nearest[self.found] = row
-                    self.found += 1
+            if minima[group] < edge:
+                for lap in range(laps):  # with no branch, which the processor could not predict
+                    self.nearest[found] = lap * GROUPS + group
+                    found += distances[lap * GROUPS + group] < edge
+                found = min(found, MOST_FOUND)
+        self.found = found
 
     def _find_slopes(self, example: Example) -> None:
         at: Index

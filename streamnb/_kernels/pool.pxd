@@ -5,6 +5,12 @@ from streamnb._kernels.logs cimport best_of, softmax
 
 cdef enum:
     TRUST, SQUARES
+cdef enum:
+    BANDS = 8
+
+cdef double _slope(Doubles scores, Doubles probabilities, Index classes, Index klass) noexcept
+cdef void _step(Doubles record, double slope, double rate) noexcept
+cdef void _restore(Grid records, object stored)
 
 @cython.final
 cdef class Opinions:
@@ -19,4 +25,14 @@ cdef class Pool:
     cdef tuple first_trust
 
     cdef double combine(self) noexcept
+    cdef bint is_idle(self, Index expert) noexcept
+    cdef void learn(self, Index klass, double weight, double rate) noexcept
+
+@cython.final
+cdef class Calibration:
+    cdef Grid records, scratch
+    cdef Index band
+    cdef double upper
+
+    cdef void adjust(self, Doubles scores, double confidence) noexcept
     cdef void learn(self, Index klass, double weight) noexcept

@@ -5,14 +5,16 @@ from typing import Any
 import cython
 
 if not cython.compiled:
-    from streamnb._kernels.c import Doubles, Index, log, memcpy, memset, sqrt
+    from streamnb._kernels.c import Doubles, Index, fabs, memcpy, memset, sqrt
     from streamnb._kernels.grid import Grid, checked
     from streamnb._kernels.logs import best_of, softmax
 
     TRUST, SQUARES = range(2)
+    BANDS = 8
 
-# Past about this many nats, an expert's certainty counts for less and less.
-_SOFT_CAP = cython.declare(cython.double, 4.0)
+# In nats. An expert's certainty counts for less and less, and never for more than this.
+_SOFT_CAP = cython.declare(cython.double, 16.0)
+_LITTLE_TRUST = cython.declare(cython.double, 0.1)
 
 
 class Opinions:
@@ -28,19 +30,10 @@ class Opinions:
             return
         opinion: Doubles = self.scores.data + expert * self.scores.stride
         top: float = opinion[best_of(opinion, self.scores.width, 1)]
-        last: float = top
-        softened: float = 0.0
         klass: Index
         for klass in range(self.scores.width):
-            if opinion[klass] == top:
-                opinion[klass] = 0.0
-                continue
-            if opinion[klass] != last:  # of many classes, most share the lowest score
-                last = opinion[klass]
-                softened = -_SOFT_CAP * log(
-                    1 + (top - last if top - last < 1e4 else 1e4) / _SOFT_CAP
-                )
-            opinion[klass] = softened
+            gap: float = top - opinion[klass] if top - opinion[klass] < 1e4 else 1e4
+            opinion[klass] = -gap / (1 + gap / _SOFT_CAP)
 
 
 class Pool:
@@ -70,21 +63,18 @@ class Pool:
         softmax(probabilities, classes, 1)
         return probabilities[best_of(probabilities, classes, 1)]
 
-    def learn(self, klass: Index, weight: float) -> None:
+    def is_idle(self, expert: Index) -> cython.bint:
+        return fabs(self.records.data[2 * expert + TRUST]) < _LITTLE_TRUST
+
+    def learn(self, klass: Index, weight: float, rate: float) -> None:
         """An AdaGrad step on the last verdict, reached before the experts saw the label."""
         probabilities: Doubles = self.verdict.data + self.verdict.stride
         expert: Index
-        other: Index
         for expert in range(self.records.rows):
             if self.opinions.spoke.data[expert]:
                 opinion: Doubles = self.opinions.scores.data + expert * self.opinions.scores.stride
-                slope: float = opinion[klass]
-                for other in range(self.verdict.width):
-                    slope -= probabilities[other] * opinion[other]
-                slope *= weight
-                record: Doubles = self.records.data + 2 * expert
-                record[SQUARES] = record[SQUARES] * 0.999 + slope * slope
-                record[TRUST] += 0.1 * slope / sqrt(record[SQUARES] + 4)
+                slope: float = _slope(opinion, probabilities, self.verdict.width, klass)
+                _step(self.records.data + 2 * expert, slope * weight, rate)
 
     def forget(self) -> None:
         self.records.array()[:] = [(trust, 0.0) for trust in self.first_trust]
@@ -93,6 +83,69 @@ class Pool:
         return self.records.array()
 
     def restore(self, stored: Any) -> None:
-        checked(stored, (self.records.rows, 2), -1e30, 1e30)
-        checked(stored[:, SQUARES], (self.records.rows,))
-        self.records.assign(stored)
+        _restore(self.records, stored)
+
+
+class Calibration:
+    """Sharpens or softens a verdict, by a factor learned for each band of its confidence.
+
+    A pool alone can't say that some labels are wrong however plain the case.
+    """
+
+    def __init__(self) -> None:
+        self.records = Grid(BANDS + 2, 2)
+        self.scratch = Grid(2, 0)  # by class: the last scores as they came, and as adjusted
+        self.band, self.upper = 0, 0.0  # where they fell, and how far toward the next band
+        self.forget()
+
+    def adjust(self, scores: Doubles, confidence: float) -> None:
+        position: float = BANDS * sqrt(1 - confidence) if 0 < confidence < 1 else 0.0
+        self.band = cython.cast(Index, position)
+        self.upper = position - self.band
+        record: Doubles = self.records.data + 2 * self.band
+        factor: float = record[TRUST] * (1 - self.upper) + record[2 + TRUST] * self.upper
+        adjusted: Doubles = self.scratch.data + self.scratch.stride
+        klass: Index
+        for klass in range(self.scratch.width):
+            self.scratch.data[klass] = scores[klass]
+            scores[klass] = adjusted[klass] = scores[klass] * factor
+
+    def learn(self, klass: Index, weight: float) -> None:
+        probabilities: Doubles = self.scratch.data + self.scratch.stride
+        softmax(probabilities, self.scratch.width, 1)
+        slope: float = weight * _slope(self.scratch.data, probabilities, self.scratch.width, klass)
+        side: Index
+        for side in range(2):
+            record: Doubles = self.records.data + 2 * (self.band + side)
+            _step(record, slope * (self.upper if side else 1 - self.upper), 0.05)
+            record[TRUST] = max(record[TRUST], 0.1)  # so the likeliest class never changes
+
+    def forget(self) -> None:
+        self.records.array()[:] = 1.0, 0.0
+
+    def dump(self) -> Any:
+        return self.records.array()
+
+    def restore(self, stored: Any) -> None:
+        _restore(self.records, stored)
+
+
+def _slope(scores: Doubles, probabilities: Doubles, classes: Index, klass: Index) -> float:
+    """How fast the log probability of the class rises as more of these scores is mixed in."""
+    slope: float = scores[klass]
+    other: Index
+    for other in range(classes):
+        slope -= probabilities[other] * scores[other]
+    return slope
+
+
+def _step(record: Doubles, slope: float, rate: float) -> None:
+    """AdaGrad, with a sum that fades so that it never stops adapting."""
+    record[SQUARES] = record[SQUARES] * 0.999 + slope * slope
+    record[TRUST] += rate * slope / sqrt(record[SQUARES] + 4)
+
+
+def _restore(records: Grid, stored: Any) -> None:
+    checked(stored, (records.rows, 2), -1e30, 1e30)
+    checked(stored[:, SQUARES], (records.rows,))
+    records.assign(stored)

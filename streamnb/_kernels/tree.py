@@ -11,7 +11,8 @@ if not cython.compiled:
     from streamnb._kernels.memory import COLUMN_WIDTH, IS_LEVEL, Memory, whole
 
     TEST, LINK, AMOUNT, SHARE, NODE_WIDTH = range(5)
-    WITNESS = SHARE
+    Walks = Any
+    Walking = list[Any]
 
 
 class Tree:
@@ -21,38 +22,29 @@ class Tree:
     its left child, which the right one follows, and SHARE of its events went right.
 
     A leaf is a chain of tallies: TEST is -1 - class, AMOUNT is that class's weight, and a LINK of 0
-    ends the chain. The first tally's WITNESS names an event that fell in the leaf.
+    ends the chain.
     """
 
     def __init__(self, memory: Memory) -> None:
         self.memory, self.nodes, self.size = memory, Grid(0, NODE_WIDTH), 0
-        # Where the last vote ended; -1 if a value on the way was missing.
-        self.leaf, self.depth = -1, 0
 
     def vote(self, values: Doubles, at: Index, say: float, votes: Doubles) -> None:
         """Share `say` among the classes. A missing value takes both branches, while it matters."""
         nodes: Doubles = self.nodes.data
-        columns: Doubles = self.memory.columns.data
         node: Doubles = nodes + at * NODE_WIDTH
-        is_sure: cython.bint = True
-        depth: Index = 0
         while node[TEST] >= 0:
-            column: Index = cython.cast(Index, node[TEST])
-            value: float = values[column]
-            # Without a branch, which the processor could not predict.
-            is_level: Index = columns[column * COLUMN_WIDTH + IS_LEVEL] != 0
-            right: Index = (value >= node[AMOUNT]) & ((value > node[AMOUNT]) ^ is_level)
             at = cython.cast(Index, node[LINK])
-            if isnan(value):
-                is_sure, right = False, node[SHARE] > 0.5
+            column: Index = cython.cast(Index, node[TEST])
+            if isnan(values[column]):
+                likelier: Index = node[SHARE] > 0.5
                 other_say: float = say * min(node[SHARE], 1 - node[SHARE])
                 if other_say > 0.05:
-                    self.vote(values, at + 1 - right, other_say, votes)
+                    self.vote(values, at + 1 - likelier, other_say, votes)
                     say -= other_say
-            at += right
+                at += likelier
+            else:
+                at += _side(node, column, values, self.memory.columns.data)
             node = nodes + at * NODE_WIDTH
-            depth += 1
-        self.leaf, self.depth = at if is_sure else -1, depth
         total: float = node[AMOUNT]
         while node[LINK]:
             node = nodes + cython.cast(Index, node[LINK]) * NODE_WIDTH
@@ -63,14 +55,6 @@ class Tree:
             at = cython.cast(Index, node[LINK])
             if not at:
                 break
-
-    def weight_of(self, at: Index, klass: Index) -> float:
-        """A class's tally in a leaf."""
-        while True:
-            node: Doubles = self.nodes.data + at * NODE_WIDTH
-            at = cython.cast(Index, node[LINK])
-            if node[TEST] == -1 - klass or not at:
-                return node[AMOUNT] if node[TEST] == -1 - klass else 0.0
 
     def tally(self, at: Index, klass: Index, weight: float) -> None:
         """Add to a class's tally in a leaf, which may still be blank."""
@@ -92,16 +76,6 @@ class Tree:
         node[TEST], node[LINK], node[AMOUNT], node[SHARE] = column, left, threshold, share
         return left
 
-    def move_leaf(self, head: Doubles, target: Index) -> None:
-        """Copy into a blank node the leaf whose first tally, kept elsewhere, is `head`."""
-        self.nodes.data[target * NODE_WIDTH + WITNESS] = head[WITNESS]
-        while True:
-            following: Index = cython.cast(Index, head[LINK])
-            self.tally(target, -1 - cython.cast(Index, head[TEST]), head[AMOUNT])
-            if not following:
-                break
-            head = self.nodes.data + following * NODE_WIDTH
-
     def add_nodes(self, count: Index) -> Index:
         """Append blank nodes and return the first one's index."""
         first: Index = self.size
@@ -116,15 +90,44 @@ class Tree:
         return self.nodes.array()[: self.size]
 
     def restore(self, stored: Any) -> None:
-        size = len(stored)
+        size = max(len(stored), 1)
         tests, links, amounts, shares = checked(stored, (size, NODE_WIDTH), -1e101, 1e101).T
         checked(whole(tests), (size,), -self.memory.classes, self.memory.columns.rows - 1)
         checked(whole(links), (size,), 0, size - 1)
-        checked(shares, (size,), 0, 2.0**53)
+        checked(shares, (size,), 0, 1)
         forward, chained = links > np.arange(size), tests[links.astype(np.int64)] < 0
-        sound_splits = forward & (links < size - 1) & (shares <= 1)
+        sound_splits = forward & (links < size - 1)
         sound_tallies = (amounts > 0) & ((links == 0) | (forward & chained))
         if not np.where(tests >= 0, sound_splits, sound_tallies).all():
             raise ValueError("a tree's links are broken")
         self.nodes.assign(stored)
         self.size = size
+
+
+def descend(walks: Walks, count: Index, values: Doubles, columns: Doubles) -> None:
+    """Take each walk down to a leaf, or to a split whose value is missing.
+
+    They go in step, so that the processor waits for all their nodes at once.
+    """
+    walking = cython.declare(Walking)
+    nth: Index
+    for nth in range(count):
+        walking[nth] = walks + nth
+    while count:
+        still: Index = 0
+        for nth in range(count):
+            walk: Walks = walking[nth]
+            node: Doubles = walk.nodes + walk.at * NODE_WIDTH
+            column: Index = max(cython.cast(Index, node[TEST]), 0)
+            moves: Index = (node[TEST] >= 0) & (not isnan(values[column]))
+            child: Index = cython.cast(Index, node[LINK]) + _side(node, column, values, columns)
+            walk.at += (child - walk.at) & -moves
+            walking[still] = walk
+            still += moves
+        count = still
+
+
+def _side(split: Doubles, column: Index, values: Doubles, columns: Doubles) -> Index:
+    """1 for right. Worked out without a branch, which the processor could not predict."""
+    is_level: Index = columns[column * COLUMN_WIDTH + IS_LEVEL] > 0
+    return (values[column] >= split[AMOUNT]) & ((values[column] > split[AMOUNT]) ^ is_level)

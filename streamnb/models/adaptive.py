@@ -15,8 +15,8 @@ class AdaptiveBayes(BayesClassifier[AdaptiveCore]):
     Parameters
     ----------
     half_life
-        The prior and naive Bayes halve their evidence every so many learned events, and the other
-        experts look back about three times as far. Drift is followed without it.
+        The prior and naive Bayes halve their evidence every so many learned events, and no more
+        than three times as many events are remembered. Drift is followed without it.
     kinds
         "number", "category", "text" or "ignore", by field. Elsewhere each value decides.
 

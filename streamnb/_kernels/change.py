@@ -1,0 +1,56 @@
+"""Tells when the past has become misleading."""
+
+from typing import Any
+
+import cython
+import numpy as np
+
+if not cython.compiled:
+    from streamnb._kernels.c import Index
+    from streamnb._kernels.grid import checked
+
+# Log odds that the short memory wins four disputes in five, against one in two.
+_WIN = cython.declare(cython.double, 0.47)
+_LOSS = cython.declare(cython.double, -0.92)
+_PROOF = cython.declare(cython.double, 7.0)
+
+
+class Change:
+    """More errors are only a hint. The proof is that a short memory keeps beating a long one."""
+
+    usual_errors: float
+    recent_errors: float
+    evidence: float
+    age: float  # events since the evidence was last 0
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def note_verdict(self, is_right: cython.bint) -> None:
+        self.recent_errors += ((not is_right) - self.recent_errors) / 16
+        self.usual_errors += ((not is_right) - self.usual_errors) / 256
+
+    def is_suspected(self) -> cython.bint:
+        """Whether recent errors are two standard deviations above the usual."""
+        excess: float = self.recent_errors - self.usual_errors - 0.03
+        return excess > 0 and 8 * excess * excess > self.usual_errors * (1 - self.usual_errors)
+
+    def compare(self, short_is_right: cython.bint, long_is_right: cython.bint) -> Index:
+        """A step of Page's test. Returns how many events ago a proven change began, or 0."""
+        if short_is_right != long_is_right:
+            self.evidence = max(self.evidence + (_WIN if short_is_right else _LOSS), 0.0)
+        self.age = self.age + 1 if self.evidence else 0
+        if self.evidence < _PROOF:
+            return 0
+        self.evidence = 0.0
+        return cython.cast(Index, self.age)
+
+    def forget(self) -> None:
+        self.usual_errors = self.recent_errors = self.evidence = self.age = 0.0
+
+    def dump(self) -> Any:
+        return np.array([self.usual_errors, self.recent_errors, self.evidence, self.age])
+
+    def restore(self, stored: Any) -> None:
+        values = checked(stored, (4,), 0, 2.0**40).tolist()
+        self.usual_errors, self.recent_errors, self.evidence, self.age = values
