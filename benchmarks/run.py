@@ -80,6 +80,7 @@ JSON_LINES = Case("JSON Lines", "{} rows.jsonl", READ_JSON)
 MORE_FORMS = [
     delimited("CSV, 17 digits", "long.csv"),
     delimited("CSV, decimal commas", "commas.csv", ";"),
+    delimited("CSV, quoted", "quoted.csv"),
     delimited("CSV, gzip", "rows.csv.gz"),
     Case("CSV, piped", "cat rows.csv | {} -", CSV.floor),
     delimited("CSV, --predictions", "rows.csv", flags="--predictions predictions.jsonl"),

@@ -65,6 +65,7 @@ def write_files(folder: Path, name: str, rows: int) -> None:
 
     if name == "numbers":
         csv.write_csv(table_of(name, rows, decimals=17), folder / "long.csv", plain)
+        csv.write_csv(table, folder / "quoted.csv")
         parquet.write_table(table, folder / "rows.parquet")
         (folder / "rows.csv.gz").write_bytes(gzip.compress(text.encode(), 1))
         (folder / "rows.tsv").write_text(text.replace(",", "\t"))

@@ -8,6 +8,7 @@ cdef enum:
     NO_EXPONENT = 100000
 
 cdef Wide POWERS[28]
+cdef double NARROW_POWERS[28]
 cdef bint IS_WIDE
 
 cdef double quick_number(Bytes text, Index size, Index mark) noexcept nogil

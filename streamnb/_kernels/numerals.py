@@ -11,13 +11,14 @@ if not cython.compiled:
     Bytes: TypeAlias = Pointer[int]
     Unsigned: TypeAlias = int
     Wide: TypeAlias = float
-    POWERS = [0.0] * 28
+    POWERS = NARROW_POWERS = [0.0] * 28
     NO_EXPONENT = 100_000
 
 # The powers of ten that a long double holds exactly; a double holds them up to 22.
-POWERS[0] = 1
+POWERS[0] = NARROW_POWERS[0] = 1
 for _power in range(1, 28):
     POWERS[_power] = POWERS[_power - 1] * 10
+    NARROW_POWERS[_power] = POWERS[_power]
 IS_WIDE = np.finfo(np.longdouble).nmant in (63, 112)
 
 
@@ -80,7 +81,7 @@ def scaled(mantissa: Unsigned, exponent: Index) -> float:
     """mantissa * 10 ** exponent, rounded as float() would, or infinity where that isn't certain."""
     size: Index = -exponent if exponent < 0 else exponent
     if mantissa >> 53 == 0 and size <= 22:
-        power: float = POWERS[size]
+        power: float = NARROW_POWERS[size]
         return mantissa / power if exponent < 0 else mantissa * power
     if not IS_WIDE or size > 27:
         return INFINITY

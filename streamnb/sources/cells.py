@@ -42,9 +42,9 @@ class CellReader:
         mark = ord(self._conventions.mark or ".")
         filled = np.zeros(len(block.lines), np.uint8)
         scanned = []
-        for at, (data, offsets) in enumerate(block.columns):
+        for at, column in enumerate(block.columns):
             as_words = exact or at == self._target or at in self._verbatim
-            scanned.append(Cells(data, offsets[:-1], offsets[1:], 0 if as_words else mark, filled))
+            scanned.append(Cells(*column, 0 if as_words else mark, filled))
         scan_all(scanned)
         parts = [(cells.numbers, cells.codes, cells.words()) for cells in scanned]
         bad = block.bad

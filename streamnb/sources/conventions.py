@@ -4,15 +4,17 @@ The first evidence decides, and a row waits only while one of its own cells is i
 outcome doesn't depend on how a file's rows were batched.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+import numpy as np
+
+from streamnb._kernels.cells import Cells, scan_all
 from streamnb.sources.delimited import Block
 from streamnb.sources.layout import SAMPLE_ROWS
 from streamnb.sources.spelling import NO_NUMBER, number_in
 
-MARK = re.compile(rb"[.,]")
+NO_MARK = 256  # no byte
 
 
 class Conventions:
@@ -67,7 +69,7 @@ class Conventions:
         if self._rows >= SAMPLE_ROWS:
             return
         columns = self._watched
-        unmarked = {at for at in columns if not MARK.search(block.columns[at][0])}
+        unmarked = set() if self.mark else only_integers(block, columns)
         for row, line in enumerate(block.lines[: SAMPLE_ROWS - self._rows]):
             # A column with a first value has only its decimal mark left to show.
             if self.mark:
@@ -122,6 +124,14 @@ class Conventions:
             if at in self._has_integers:
                 raise ValueError(doubt(line, word))
         self.mark = "," if "," in min(self._ambiguous.values())[1] else "."
+
+
+def only_integers(block: Block, columns: list[int]) -> set[int]:
+    """The columns with nothing else in this block."""
+    filled = np.empty(len(block.lines), np.uint8)
+    scanned = [Cells(*block.columns[at], NO_MARK, filled) for at in columns]
+    scan_all(scanned)
+    return {at for at, cells in zip(columns, scanned, strict=True) if (cells.codes < 0).all()}
 
 
 def doubt(line: int, word: str) -> str:

@@ -1,4 +1,4 @@
-"""Splits lines into columns of cells: with Arrow where each line is a plain row, else with csv."""
+"""Splits lines into cells: by the chunk where each line is a plain row, else with csv."""
 
 import csv
 import re
@@ -9,26 +9,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from streamnb._kernels.spans import cell_spans
 from streamnb.sources.batch import BadRow
 from streamnb.sources.header import is_open, split
 from streamnb.sources.layout import MAX_ROW_CHARACTERS, SAMPLE_ROWS
 from streamnb.sources.lines import OVERLONG_LINE, TOO_LONG, WRONG_ENCODING, Lines, flaw_in
 
-# Below this many characters, setting Arrow up costs more than it saves.
-ARROW_CHUNK = 1 << 15
+# Below this many characters, reading a chunk whole saves nothing.
+WHOLE_CHUNK = 1 << 15
 PART_PER_COLUMN = 1 << 12
+# A column: some UTF-8 text, and where in it each cell starts and ends.
+Spans = tuple[bytes, Any, Any]
 
 
 class Block(NamedTuple):
-    """Some rows. A column is its cells' UTF-8 bytes end to end, and the offsets between them."""
-
     lines: Sequence[int]
-    columns: list[tuple[Any, Any]]
+    columns: list[Spans]
     bad: list[BadRow]
 
     def cell(self, row: int, column: int) -> str:
-        data, offsets = self.columns[column]
-        return bytes(data[offsets[row] : offsets[row + 1]]).decode().strip()
+        data, starts, ends = self.columns[column]
+        return data[starts[row] : ends[row]].decode().strip()
 
 
 class RowError(Exception):
@@ -44,10 +45,14 @@ def check_row(text: str, line: int) -> None:
         raise RowError(flaw)
 
 
-def packed(cells: list[str]) -> tuple[bytes, Any]:
+def end_to_end(data: bytes, offsets: Any) -> Spans:
+    return data, offsets[:-1], offsets[1:]
+
+
+def packed(cells: list[str]) -> Spans:
     text = "".join(cells)
     sizes = map(len, cells if text.isascii() else map(str.encode, cells))
-    return text.encode(), np.fromiter(accumulate(sizes, initial=0), np.int32, len(cells) + 1)
+    return end_to_end(text.encode(), np.fromiter(accumulate(sizes, initial=0), np.int32))
 
 
 class Delimited:
@@ -62,12 +67,12 @@ class Delimited:
         self._quotes_are_stray_until = 0
 
     def blocks(self) -> Iterator[Block]:
-        part = max(ARROW_CHUNK, self.width * PART_PER_COLUMN)
+        part = max(WHOLE_CHUNK, self.width * PART_PER_COLUMN)
         while chunk := self.lines.chunk():
             if chunk.isspace():
                 self.lines.count_off(chunk.count("\n"))
             elif (
-                len(chunk) >= ARROW_CHUNK and self.is_plain(chunk) and (block := self._whole(chunk))
+                len(chunk) >= WHOLE_CHUNK and self.is_plain(chunk) and (block := self._whole(chunk))
             ):
                 yield block
             elif chunk.find("\n", part, -2 * part) > 0:
@@ -77,7 +82,7 @@ class Delimited:
                 yield self._row_by_row()
 
     def is_plain(self, chunk: str) -> bool:
-        """Whether Arrow, if it finds one row on each line, finds the same cells as `take_row`."""
+        """Whether `_whole`, if it finds one row a line, finds the same cells as `take_row`."""
         if self.delimiter == " " or not self.delimiter.isascii() or chunk[0] == "\ufeff":
             return False
         if '"' not in chunk:
@@ -87,12 +92,24 @@ class Delimited:
         return not is_open(split(chunk[chunk.rfind("\n", 0, -1) + 1 : -1], self.delimiter))
 
     def _whole(self, chunk: str) -> Block | None:
+        """The chunk's rows, if each line is one."""
+        try:
+            data = chunk.encode()
+        except UnicodeEncodeError:
+            return None
+        columns = self._quoted(data) if b'"' in data else self._unquoted(data)
+        return Block(self.lines.count_off(len(columns[0][1])), columns, []) if columns else None
+
+    def _unquoted(self, data: bytes) -> list[Spans] | None:
+        spans = cell_spans(data, ord(self.delimiter), self.width)
+        return None if spans is None else [(data, spans[at, 0], spans[at, 1]) for at in self.names]
+
+    def _quoted(self, data: bytes) -> list[Spans] | None:
         import pyarrow as pa
         from pyarrow import csv as arrow
 
         wanted = [str(at) for at in self.names]
         try:
-            data = chunk.encode()
             table = arrow.read_csv(
                 pa.BufferReader(data),
                 arrow.ReadOptions(
@@ -105,17 +122,15 @@ class Delimited:
                     column_types=dict.fromkeys(wanted, pa.binary()), include_columns=wanted
                 ),
             )
-        except (pa.ArrowInvalid, UnicodeEncodeError):
+        except pa.ArrowInvalid:
             return None
-        size = table.num_rows
-        if size != np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")):
+        if table.num_rows != np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")):
             return None
-        buffers = [column.chunk(0).buffers() for column in table.columns]
-        columns = [
-            (np.frombuffer(cells, np.uint8), np.frombuffer(offsets, np.int32, size + 1))
+        buffers = (column.chunk(0).buffers() for column in table.columns)
+        return [
+            end_to_end(cells.to_pybytes(), np.frombuffer(offsets, np.int32, table.num_rows + 1))
             for _, offsets, cells in buffers
         ]
-        return Block(self.lines.count_off(size), columns, [])
 
     def _row_by_row(self) -> Block:
         numbers, rows, bad = [], [], []

@@ -56,7 +56,7 @@ def test_every_format_and_batch_size_gives_a_topics_model(cli, records, monkeypa
     declared = "".join(f"@attribute {name} string\n" for name in records[0])
     rows = Path("data.csv").read_text().partition("\n")[2]
     Path("arff").write_text(f"@relation r\n{declared}@data\n{rows}")
-    monkeypatch.setattr(delimited, "ARROW_CHUNK", 5000)
+    monkeypatch.setattr(delimited, "WHOLE_CHUNK", 5000)
 
     for piece_size in (1 << 20, 1000):
         monkeypatch.setattr(stream, "PIECE_SIZE", piece_size)

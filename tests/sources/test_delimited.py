@@ -61,10 +61,10 @@ VARIANTS = {
 }
 
 
-@pytest.fixture(params=["whole", "arrow", "trickle"])
+@pytest.fixture(params=["rows", "chunks", "trickle"])
 def path(request, tmp_path, monkeypatch):
-    if request.param == "arrow":
-        monkeypatch.setattr(delimited, "ARROW_CHUNK", 0)
+    if request.param == "chunks":
+        monkeypatch.setattr(delimited, "WHOLE_CHUNK", 0)
     if request.param == "trickle":
         monkeypatch.setattr(stream, "PIECE_SIZE", 3)
     return tmp_path / "data"
@@ -294,10 +294,10 @@ CELLS = [
 def test_batching_and_the_parser_make_no_difference(tmp_path, delimiter, rows, piece_size):
     content = "".join(delimiter.join(row) + "\n" for row in [["x", "y", "label"], *rows])
 
-    def outcome(arrow_chunk, piece_size):
+    def outcome(whole_chunk, piece_size):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(delimited, "ARROW_CHUNK", arrow_chunk)
-            patch.setattr(delimited, "PART_PER_COLUMN", 1 + arrow_chunk)
+            patch.setattr(delimited, "WHOLE_CHUNK", whole_chunk)
+            patch.setattr(delimited, "PART_PER_COLUMN", 1 + whole_chunk)
             patch.setattr(stream, "PIECE_SIZE", piece_size)
             try:
                 return read(tmp_path / "data", content)

@@ -1,4 +1,4 @@
-"""Finds the values of JSON objects that are all written alike, without holding the GIL."""
+"""Finds where the values of regular rows start and end, without holding the GIL."""
 
 from typing import Any
 
@@ -10,8 +10,36 @@ if not cython.compiled:
     from streamnb._kernels.numerals import Bytes
 
 
+def cell_spans(data: bytes, delimiter: Index, width: Index) -> Any:
+    """The starts and ends of unquoted cells, by column and line; None if a line has not `width`."""
+    size: Index = len(data)
+    rows: Index = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    if not 0 < width * rows <= size < 2**31:
+        return None
+    found = np.empty((width, 2, rows), np.int32)
+    spans: Any = found
+    text: Bytes = data  # type: ignore[assignment]
+    at: Index = 0
+    misfits: Index = 0
+    row: Index = 0
+    column: Index
+    with cython.nogil:
+        while row < rows and not misfits:
+            for column in range(width):
+                spans[column, 0, row] = at
+                while text[at] != delimiter and text[at] != ord("\n"):  # This line's end is ahead.
+                    at += 1
+                spans[column, 1, row] = at
+                if (text[at] == ord("\n")) != (column == width - 1):
+                    misfits = 1
+                    break
+                at += 1
+            row += 1
+    return None if misfits else found
+
+
 def value_spans(data: bytes, frame: list[Any]) -> Any:
-    """Where each value starts and ends, by field and object; None if an object is unlike the rest.
+    """The starts and ends of JSON values, by field and object; None if an object doesn't fit.
 
     `frame` is the text before an object's first value, between its values, and after its last.
     Values are only delimited here: whoever reads them must check them.
