@@ -29,7 +29,10 @@ def export_model(
     """
     check_name("group", group)
     topic = state_topic(group)
-    with closing(connect(Connection(**connection))) as client, closing(client.reader()) as reader:
+    with (
+        closing(connect(Connection(**connection))) as client,
+        closing(client.reader(group)) as reader,
+    ):
         shape = client.shapes([topic]).get(topic)
         count = shape.partitions if shape else 0
         if shape and partition is not None and not 0 <= partition < count:

@@ -125,7 +125,7 @@ class Session:
     def _take_over(self, topics: Topics, partitions: list[int], resources: ExitStack) -> Tenure:
         client, settings = self._client, self._settings
         writer = resources.enter_context(closing(recovery.take_over(client, settings, partitions)))
-        reader = resources.enter_context(closing(client.reader()))
+        reader = resources.enter_context(closing(client.reader(settings.group)))
         shards = recovery.restore(
             client, reader, settings, topics, self._model, partitions, self._tick
         )

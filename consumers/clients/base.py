@@ -103,7 +103,8 @@ class Client(Protocol):
     def committed(self, group: str, places: Collection[Place]) -> dict[Place, int]:
         """The group's offsets, where it has any."""
 
-    def reader(self) -> Reader: ...
+    def reader(self, group: str) -> Reader:
+        """It neither joins the group nor commits."""
 
     def member(
         self, group: str, topics: Sequence[str], session_timeout: float, timestamps: bool

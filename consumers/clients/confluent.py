@@ -186,9 +186,9 @@ class ConfluentClient:
                 raise _failure(at.error)
         return {(at.topic, at.partition): at.offset for at in found if at.offset >= 0}
 
-    def reader(self) -> base.Reader:
-        # librdkafka wants a group even of a consumer that never joins or commits.
-        return _Reader(consumer_config(self._connection) | {"group.id": "streamnb"}, False)
+    def reader(self, group: str) -> base.Reader:
+        # librdkafka wants a group even of a consumer that never joins, and one that it may use.
+        return _Reader(consumer_config(self._connection) | {"group.id": group}, False)
 
     def member(
         self, group: str, topics: Sequence[str], session_timeout: float, timestamps: bool

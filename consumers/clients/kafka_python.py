@@ -135,7 +135,7 @@ class KafkaPythonClient:
         found = _ask(self._admin.list_group_offsets, group)[group]
         return {place: found[place].offset for place in places if place in found}
 
-    def reader(self) -> base.Reader:
+    def reader(self, group: str) -> base.Reader:
         return _Reader(consumer_config(self._connection), timestamps=False)
 
     def member(
