@@ -234,6 +234,7 @@ class Core:
 
     def learn_table(self, table: Table, y: Column, w: Any) -> None:
         """Learn all rows or none."""
+        _check_width(table, self.reader)
         weights = np.ones(table.rows) if w is None else np.array(w, dtype=np.float64, order="C")
         if not weights.ndim:
             weights = np.full(table.rows, weights)
@@ -255,6 +256,7 @@ class Core:
 
     def score_table(self, table: Table, normalise: cython.bint) -> tuple[list[Any], Any]:
         """The classes, and an array of rows by classes."""
+        _check_width(table, self.reader)
         with self.guard:
             classes: Index = self.classes.size
             scores = np.empty((classes, table.rows))
@@ -352,6 +354,13 @@ def check_label(label: Any) -> None:
         hash(label)
     except TypeError:
         raise TypeError(f"the label y must be hashable, not {shown(label)}") from None
+
+
+def _check_width(table: Table, reader: Reader) -> None:
+    """Outside the count models, every entry that a sparse matrix leaves out is a field."""
+    width = getattr(table, "width", 0)
+    if width > MAX_FIELDS and not reader.reads_counts():
+        raise ValueError(f"too many features: the limit is {MAX_FIELDS:,}, except in a count model")
 
 
 def _copied(state: Any) -> Any:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
 from streamnb import CategoricalNB, GaussianNB, NaiveBayes
 from streamnb._kernels import core, counts, naive, words
@@ -32,6 +33,14 @@ def test_too_many_features_are_refused():
     with pytest.raises(ValueError, match="too many features"):
         model.learn_one(dict.fromkeys(range(core.MAX_FIELDS + 1), 1.0), "y")
     assert model.summary() == {}
+
+
+def test_a_sparse_matrix_of_too_many_features_is_refused_unread():
+    model, matrix = taught(GaussianNB(), [({0: 1}, "y")]), sparse.csr_array((1, 10**9))
+    with pytest.raises(ValueError, match="too many features"):
+        model.learn_many(matrix, ["y"])
+    with pytest.raises(ValueError, match="too many features"):
+        model.predict_many(matrix)
 
 
 def test_an_id_field_sheds_its_rarest_levels_and_keeps_learning():

@@ -47,6 +47,7 @@ def test_a_string_is_a_number_exactly_when_json_says_so(text):
         "2024-01-31 12:00:00",
         "2024-01-31T12:00:00.5+01:00",
         "123e4567-e89b-12d3-a456-426614174000",
+        "https://example.org/a?id=17&page=2#top",
         "東京都",
         True,
     ],
