@@ -74,6 +74,7 @@ def false_alarms(options: argparse.Namespace) -> None:
             for alert in monitor.observe(x, served[guess]) + monitor.observe_label(0, wrong):
                 kinds[alert.kind] += 1
     print(f"Alerts in {options.events:,} steady events: {kinds.total()} {dict(kinds)}")
+    print("  (target: at most 25 in 10,000,000)")
     for name in ["streamnb", *PEERS]:
         size = min(options.events, 2_000_000) // (SLOW_PEER_SHARE if name == "KSWIN" else 1)
         count = sum(1 for _ in alarms(name, (rng.random(size) < 0.1).tolist()))
@@ -84,6 +85,7 @@ def delays(options: argparse.Namespace) -> None:
     changes = {f"{a} to {b}": (a, b, 1) for a, b in [(0.02, 0.1), (0.1, 0.15), (0.1, 0.3)]}
     changes["0.1 to 0.3 over 10,000"] = (0.1, 0.3, 10_000)
     print(f"Median delay after {CALM:,} steady events (share missed within 10,000)")
+    steps = {}
     for name in ["streamnb", *PEERS]:
         seeds = max(options.seeds // SLOW_PEER_SHARE, 1) if name == "KSWIN" else options.seeds
         medians, cells = [], []
@@ -97,8 +99,9 @@ def delays(options: argparse.Namespace) -> None:
                 waits.append(next((at - CALM for at in alarms(name, errors) if at >= CALM), 10_000))
             medians.append(statistics.median(waits))
             cells.append(f"{title}: {medians[-1]:5.0f} ({waits.count(10_000) / seeds:4.0%})")
-        steps = statistics.geometric_mean(medians[:3])
-        print(f"  {name:13} {'  '.join(cells)}  geometric mean of steps: {steps:.0f}")
+        steps[name] = statistics.geometric_mean(medians[:3])
+        print(f"  {name:13} {'  '.join(cells)}  geometric mean of steps: {steps[name]:.0f}")
+    print(f"  {steps['streamnb'] / steps['ADWIN']:.2f} of ADWIN's delay (target: at most 0.75)")
 
 
 def naming(options: argparse.Namespace) -> None:
@@ -114,7 +117,8 @@ def naming(options: argparse.Namespace) -> None:
             waits.append(alerts[0].at - CALM)
     print(
         f"Half a deviation in one feature of 20, named alone within 1,000 events: "
-        f"{len(waits)} of {options.seeds} runs, median delay {statistics.median(waits):.0f}"
+        f"{len(waits)} of {options.seeds} runs (target: 95%), "
+        f"median delay {statistics.median(waits):.0f}"
     )
 
 
@@ -132,6 +136,7 @@ def cost(options: argparse.Namespace) -> None:
     print(
         f"Watching 10 features: {readable(times['ours'])} an event; "
         f"an ADWIN on each: {readable(times['ADWIN'])}; ratio {times['ours'] / times['ADWIN']:.2f}"
+        " (target: at most 0.33)"
     )
     tables = [(as_table(frame.assign(y=rng.choice(["a", "b"], len(frame)))),)]
     monitors = {"on": DriftMonitor(), "off": None}
@@ -143,6 +148,7 @@ def cost(options: argparse.Namespace) -> None:
 
 def recovery(options: argparse.Namespace) -> None:
     print("Accuracy before the labels flip, and over events 400 to 500 after it")
+    print("  (target: within 0.02 with forget)")
     for model in (streamnb.NaiveBayes, streamnb.AdaptiveBayes):
         for response in RESPONSES:
             right = []
@@ -161,7 +167,10 @@ def recovery(options: argparse.Namespace) -> None:
 
 
 def streams(options: argparse.Namespace) -> None:
-    for path in sorted(options.streams.glob("*.csv.gz")) if options.streams else []:
+    if not options.streams:
+        return
+    print("Alerts by stream (target: at most 30 on each of elec2 and weather_noaa)")
+    for path in sorted(options.streams.glob("*.csv.gz")):
         cells = []
         for model in (streamnb.NaiveBayes, streamnb.AdaptiveBayes):
             with gzip.open(path, "rt", encoding="utf-8", newline="") as file:

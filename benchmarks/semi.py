@@ -1,12 +1,11 @@
 """Accuracy and speed of the models with dependencies.
 
-python benchmarks/semi.py accuracy FOLDER [--rows N] [--only NAME ...]
-python benchmarks/semi.py speed
+python benchmarks/semi.py [--streams FOLDER] [--features N]
 """
 
 import argparse
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,6 +23,8 @@ MODELS: dict[str, Callable[[], Any]] = {
     "aode": AODE,
 }
 
+SPEED_TARGETS = {(False, "semi"): "25x", (True, "aode"): "15x"}  # by whether features are levels
+
 
 def accuracy(model: Any, stream: Stream) -> float:
     """Test-then-train, over every row."""
@@ -34,13 +35,30 @@ def accuracy(model: Any, stream: Stream) -> float:
     return right / len(stream)
 
 
-def print_accuracies(folder: Path | None, rows: int | None, only: list[str] | None) -> None:
+def print_accuracies(streams: Iterable[tuple[str, Stream]]) -> dict[str, dict[str, float]]:
     print(f"| Stream | Rows | {' | '.join(MODELS)} |\n|---|{'---:|' * (1 + len(MODELS))}")
-    for name, whole in from_folder(folder) if folder else bundled():
-        if not only or name in only:
-            stream = whole[:rows]
-            cells = [f"{100 * accuracy(make(), stream):.1f}" for make in MODELS.values()]
-            print(f"| {name} | {len(stream):,} | {' | '.join(cells)} |", flush=True)
+    points = {}
+    for name, stream in streams:
+        points[name] = {model: 100 * accuracy(make(), stream) for model, make in MODELS.items()}
+        cells = " | ".join(f"{value:.1f}" for value in points[name].values())
+        print(f"| {name} | {len(stream):,} | {cells} |", flush=True)
+    print()
+    return points
+
+
+def print_gains(points: dict[str, dict[str, float]]) -> None:
+    """Against NaiveBayes, on the streams that have a target."""
+    gains = {name: row["semi"] - row["naive"] for name, row in points.items()}
+    for name in sorted({"letter", "segment"} & points.keys()):
+        fewer = gains[name] / (100 - points[name]["naive"])
+        print(f"The tree on {name}: {fewer:.0%} fewer errors (target: 15%)")
+    if "weather_noaa" in points:
+        print(f"The tree on weather_noaa: {gains['weather_noaa']:+.1f} points (target: +5)")
+    worst = min(gains, key=gains.__getitem__)
+    print(f"The tree at its worst, on {worst}: {gains[worst]:+.1f} points (target: -1)")
+    if row := points.get("kr_vs_kp"):
+        print(f"AODE on kr_vs_kp: {row['aode'] - row['naive']:+.1f} points (target: +2)")
+    print()
 
 
 def chained(features: int, as_levels: bool) -> Stream:
@@ -67,7 +85,8 @@ def step_of(model: Any, stream: Stream) -> Callable[[Any, Any], None]:
 
 
 def print_speeds(features: int) -> None:
-    print("| Features | Model | Predict and learn | Faster than river |\n|---|---|---:|---:|")
+    print("| Features | Model | Predict and learn | Faster than river | Target |")
+    print("|---|---|---:|---:|---:|")
     declared = {f"x{feature}": [f"x{feature - 1}"] for feature in range(1, features)}
     for as_levels, peer in (False, naive_bayes.GaussianNB), (True, naive_bayes.CategoricalNB):
         stream = chained(features, as_levels)
@@ -78,22 +97,19 @@ def print_speeds(features: int) -> None:
         times = race(rivals, seconds=0.1)
         kind = f"{features} {'categories' if as_levels else 'numbers'}"
         for name, seconds in times.items():
-            print(f"| {kind} | {name} | {readable(seconds)} | {times[peer_name] / seconds:.0f}x |")
+            lead, target = times[peer_name] / seconds, SPEED_TARGETS.get((as_levels, name), "")
+            print(f"| {kind} | {name} | {readable(seconds)} | {lead:.0f}x | {target} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    commands = parser.add_subparsers(dest="command", required=True)
-    scores = commands.add_parser("accuracy")
-    scores.add_argument("folder", type=Path, nargs="?", help="default: scikit-learn's own sets")
-    scores.add_argument("--rows", type=int)
-    scores.add_argument("--only", nargs="+")
-    commands.add_parser("speed").add_argument("--features", type=int, default=10)
+    parser.add_argument("--streams", type=Path, help="a folder of CSV files, the label last")
+    parser.add_argument("--features", type=int, default=10, help="for the timings")
     options = parser.parse_args()
-    if options.command == "speed":
-        print_speeds(options.features)
-    else:
-        print_accuracies(options.folder, options.rows, options.only)
+    print_accuracies(bundled())
+    if options.streams:
+        print_gains(print_accuracies(from_folder(options.streams)))
+    print_speeds(options.features)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ if not cython.compiled:
     from streamnb._kernels.names import Names
 
 MAX_CELLS = 16_000_000
+MAX_CHILDREN_TIMES_CLASSES = 1_000_000
 
 
 class DeclaredCore(DependentCore):
@@ -37,6 +38,14 @@ class DeclaredCore(DependentCore):
         self.work = Grid()
         self._memory = np.zeros(self.declared.size + 1, dtype=np.int64)
         self.cells = integers(self._memory)
+
+    def admit(self, new_classes: Index, new_fields: Index) -> None:
+        DependentCore.admit(self, new_classes, new_fields)
+        if (self.classes.size + new_classes) * len(self.choices) > MAX_CHILDREN_TIMES_CLASSES:
+            raise ValueError(
+                f"too many classes for {len(self.choices):,} features with parents: "
+                f"the limit on their product is {MAX_CHILDREN_TIMES_CLASSES:,}"
+            )
 
     def grow(self) -> None:
         DependentCore.grow(self)

@@ -1,5 +1,6 @@
 cimport cython
 from streamnb._kernels.c cimport *
+from streamnb._kernels.dates cimport is_date
 from streamnb._kernels.precedents cimport Peak, Streak
 from streamnb._kernels.track cimport BLOCK, Track
 from streamnb._kernels.watch cimport Watch

@@ -1,21 +1,19 @@
 """Watches the mix of a category's levels, or of the predicted classes."""
 
-import re
 from typing import Any
 
 import cython
 
 if not cython.compiled:
     from streamnb._kernels.c import Index, log
+    from streamnb._kernels.dates import is_date
     from streamnb._kernels.precedents import Peak, Streak
     from streamnb._kernels.track import BLOCK, Track
     from streamnb._kernels.watch import Watch
 
     OWN = SHARED = LONGEST_NAME = 0  # set in watch_levels.pxd
 
-_DATE = re.compile(
-    r"(\d{4}([-/])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?(/|:)\d\d?\4\d\d)(?!\d)"
-)
+_ANY_DATE = "any date"  # one level for them all, since moving on is no change
 
 
 @cython.cfunc
@@ -26,16 +24,6 @@ def _hash(name: str) -> cython.uint:
     for character in name:
         state = (state ^ ord(character)) * 0x01000193
     return (state ^ (state >> 15)) * 0x2C1B3C6D >> 16 & 0xFFFF
-
-
-@cython.cfunc
-def _is_date(name: str) -> cython.bint:
-    """Whether it starts as a date or a time does. Those move on, which is no change."""
-    if len(name) < 8 or not "0" <= name[0] <= "9":
-        return False
-    if name[4] in "-/" or name[2] in "-/.:" or name[1] in "/.:":
-        return _DATE.match(name) is not None
-    return False
 
 
 class LevelWatch(Watch):
@@ -90,10 +78,11 @@ class LevelWatch(Watch):
     def place(self, level: object) -> Index:
         """The cell of a level that is not in the index."""
         name: str = str(level)[:LONGEST_NAME]
-        if _is_date(name):
-            name = "any date"
         if not self.cells:
             self.cells = {own: cell for cell, own in enumerate(self.cell_names[:OWN])}
+        # Ids soon fill the cells, and are spared the test from then on.
+        if (len(self.cell_names) < OWN or _ANY_DATE in self.cells) and is_date(name):
+            name = _ANY_DATE
         if name not in self.cells and len(self.cell_names) < OWN:
             self.cells[name] = len(self.cell_names)
             self.open_cell(name)

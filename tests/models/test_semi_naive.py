@@ -234,6 +234,18 @@ def test_parents_may_be_written_in_any_way(names):
     assert SemiNaiveBayes({"x2": names}).structure == {"x2": ["x1"]}
 
 
+def test_declared_children_limit_the_classes_before_any_room_is_made():
+    parents = {child: ["root"] for child in range(2000)}
+    model = SemiNaiveBayes(parents)
+    with pytest.raises(ValueError, match="too many classes for 2,000 features with parents"):
+        model.learn_many(np.zeros((600, 1)), np.arange(600))
+    assert model.classes_ == []
+    state = snapshot.model_state(fitted(SemiNaiveBayes({1: [0]}), np.zeros((600, 1)), range(600)))
+    state["params"] = snapshot.model_state(model)["params"]
+    with pytest.raises(ValueError, match="too many classes"):
+        snapshot.model_from(state)
+
+
 def test_other_parents_are_refused_in_a_merge_and_on_a_taught_model():
     model = fitted(SemiNaiveBayes({1: [0]}), *chain(50))
     for parents in ({2: [0]}, {}, None, "full"):
