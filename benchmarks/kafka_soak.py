@@ -45,7 +45,7 @@ def latency(new_stream, size):
             sender.join()
             consumer.close()
             p50, p99, worst = np.percentile(delays, [50, 99, 100]) * 1000
-            print(f"{client}: median {p50:.0f} ms, p99 {p99:.0f} ms, worst {worst:.0f} ms")
+            print(f"{client}: median {p50:.0f} ms, p99 {p99:.0f} (target 250), worst {worst:.0f}")
 
 
 def send_at_rate(stream, values, rate, count):
@@ -78,7 +78,7 @@ def resume(new_stream, size):
                     seconds.append(time.monotonic() - killed)
             stream.run()
             stream.assert_exactly_once(events)
-            print(f"{client}: resumed after {min(seconds):.1f} to {max(seconds):.1f} s")
+            print(f"{client}: resumed after {min(seconds):.1f} to {max(seconds):.1f} s (target 20)")
 
 
 def kills(new_stream, size):
@@ -93,13 +93,17 @@ def kills(new_stream, size):
 
         with stream.load(late_labels=True) as events:
             workers = [spawn() for _ in range(3)]
-            for _ in range(count):
+            for done in range(count):
+                if done % 10 == 0:
+                    print(f"{done} kills so far", flush=True)
                 if rng.random() < 0.6:  # otherwise it falls in a rebalance or a restore
                     stream.await_progress()
                 time.sleep(rng.uniform(0, 2))
                 for worker in workers:
                     assert worker.poll() is None, f"it ended by itself:\n{worker.log.read_text()}"
-                workers.pop(rng.randrange(3)).kill()
+                victim = workers.pop(rng.randrange(3))
+                victim.kill()
+                victim.wait()
                 workers.append(spawn())
         stream.run(labels_topic=stream.labels, until_idle=1)
         stream.assert_exactly_once(events)

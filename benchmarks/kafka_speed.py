@@ -14,34 +14,25 @@ from benchmarks.kafka_common import numeric_events, streams
 from streamnb.consumers import produce_records
 
 SCRIPT = str(Path(__file__).with_name("kafka_loops.py"))
-QUIX = [
-    "uv",
-    "run",
-    "-q",
-    "--no-project",
-    "--isolated",
-    "--with=quixstreams",
-    "--with=river",
-    "python",
-]
+QUIX = ["uv", "run", "-q", "--no-project", "--isolated", "--with=quixstreams,river", "python"]
 # Slower loops get a smaller share of the events, so that each runs for some seconds.
 SHARES = {
-    "usual": 20,
-    "quix": 20,
-    "bare kafka-python": 5,
-    "kafka-python": 5,
+    "usual": 40,
+    "quix": 40,
+    "bare kafka-python": 10,
+    "kafka-python": 10,
     "bare confluent": 1,
     "confluent": 1,
-    "late kafka-python": 5,
-    "late confluent": 5,
+    "late kafka-python": 10,
+    "late confluent": 10,
 }
-RATIOS = [
-    ("kafka-python", "usual"),
-    ("confluent", "usual"),
-    ("confluent", "quix"),
-    ("kafka-python", "bare kafka-python"),
-    ("confluent", "bare confluent"),
-]
+TARGETS = {
+    ("kafka-python", "usual"): 6,
+    ("confluent", "usual"): 25,
+    ("confluent", "quix"): 8,
+    ("kafka-python", "bare kafka-python"): 0.75,
+    ("confluent", "bare confluent"): 0.75,
+}
 
 
 def fill(stream, count, late):
@@ -75,10 +66,10 @@ def main():
     for name, found in rates.items():
         spread = f"{min(found):,.0f} to {max(found):,.0f}"
         print(f"{name:20}{statistics.median(found):10,.0f} events per CPU-second ({spread})")
-    for ours, peer in RATIOS:
+    for (ours, peer), target in TARGETS.items():
         if ours in rates and peer in rates:
             ratios = [a / b for a, b in zip(rates[ours], rates[peer], strict=True)]
-            print(f"{ours} over {peer}: {statistics.median(ratios):.2f}x")
+            print(f"{ours} over {peer}: {statistics.median(ratios):.2f}x (target {target}x)")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,14 @@
 """Replaying records into a topic."""
 
+import math
 import secrets
 import time
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
+
+from msgspec import Raw
 
 from streamnb.consumers.clients import connect
 from streamnb.consumers.clients.base import Client, Shape, Writer
@@ -55,21 +58,20 @@ def produce_records(
             started = time.monotonic()
             for batch in batches:
                 for record in batch:
-                    if (
-                        rate
-                        and (early := started + replay.sent / rate - time.monotonic())
-                        > PACE_SECONDS
-                    ):
-                        writer.flush()
-                        time.sleep(
-                            max(0.0, min(early, started + replay.sent / rate - time.monotonic()))
-                        )
+                    if rate:
+                        _wait_until(started + replay.sent / rate, writer)
                     replay.send_event(record)
                     replay.send_labels(delay)
                 writer.flush()
             replay.send_labels(0)
             writer.flush()
             return replay.sent
+
+
+def _wait_until(due: float, writer: Writer) -> None:
+    if due - time.monotonic() > PACE_SECONDS:
+        writer.flush()
+        time.sleep(max(0.0, due - time.monotonic()))
 
 
 class _Replay:
@@ -88,16 +90,28 @@ class _Replay:
         if self._target is not None:
             record = dict(record)
             self._held.append((key, record.pop(self._target, None)))
-        self._writer.send(self._topic, None, [key], [encode_json(record)])
+        self._writer.send(self._topic, None, [key], [_encode(record)])
         self.sent += 1
 
     def send_labels(self, keep: int) -> None:
         while len(self._held) > keep:
             key, label = self._held.popleft()
             if label is not None:
-                self._writer.send(
-                    self._labels_topic, None, [key], [encode_json({self._target: label})]
-                )
+                self._writer.send(self._labels_topic, None, [key], [_encode({self._target: label})])
+
+
+def _encode(record: Mapping[Any, Any]) -> bytes:
+    text = encode_json(record)
+    return encode_json(_spell_infinities(record)) if b"null" in text else text
+
+
+def _spell_infinities(value: Any) -> Any:
+    """As null, JSON's usual stand-in, they would be learned as missing and not refused."""
+    if isinstance(value, dict):
+        return {key: _spell_infinities(item) for key, item in value.items()}
+    if isinstance(value, float) and math.isinf(value):
+        return Raw(b"1e999" if value > 0 else b"-1e999")
+    return value
 
 
 def _ensure(client: Client, topic: str, partitions: int | None) -> int:

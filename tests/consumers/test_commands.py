@@ -1,15 +1,18 @@
 import csv
 import json
+import math
 import re
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 import streamnb
 from streamnb.cli import main
+from streamnb.consumers import produce_records
 from streamnb.consumers.clients import connect
 from streamnb.consumers.settings import Connection
 from tests.consumers.harness import PATIENCE, assert_same_statistics, flipped, make_events, wait_for
@@ -84,6 +87,16 @@ def test_a_survivor_finishes_the_file_and_its_late_labels(stream, tmp_path):
     assert survivor.wait(PATIENCE) == 0
     assert len(dict(stream.predictions())) == len(stream.predictions()) == 3000
     assert_same_statistics(export(stream), model)
+
+
+def test_a_produced_infinity_is_refused_and_a_nan_is_missing(stream):
+    records = [{"n": {"x": x}, "y": "a"} for x in (1.0, -math.inf, math.nan)]
+    connection = {"brokers": stream.brokers, "client": stream.client}
+    started = time.monotonic()
+    produce_records([records], topic=stream.events, rate=2, **connection)
+    assert time.monotonic() - started > 1
+    assert stream.run().events == 2
+    assert [value for _, value, _ in stream.dead_letters()] == [b'{"n":{"x":-1e999},"y":"a"}']
 
 
 def test_reasons_name_the_features_that_favour_the_prediction(stream):
