@@ -45,6 +45,7 @@ _YOUTH = cython.declare(cython.int, 128)
 _MOST_COUNTS = cython.declare(cython.int, 1_500_000)
 _AUDIT = cython.declare(cython.int, 8)  # an idle expert is tried on one event in so many
 _FEW = cython.declare(cython.int, 3)  # events
+_KNOWN = cython.declare(cython.int, 16)  # events of a class, before experts answer fully for it
 _DOUBLE = cython.declare(cython.int, 8)  # bytes
 # In nats. Chance gives a run of one label this unlikely once in 400 runs.
 _RUN_SURPRISE = cython.declare(cython.double, 6.0)
@@ -106,13 +107,15 @@ class AdaptiveCore(NaiveCore):
         NaiveCore.update(self, event, klass, weight)
         example: Example = self.consulted
         example.klass = klass
+        is_repeat: cython.bint = klass == self.last_class
         self._weigh(example, weight / self.unit)
         # In a run, the pools would learn to trust whoever says the last label loudest. And every
         # expert is wrong about a new class, whatever its worth.
         seen: float = self.memory.seen.data[klass]
         changed: Index = 0
-        if seen and self.was_heard and not example.in_run and self.classes.size > 1:
-            changed = self._review(klass, min(example.weight, 10.0) * min(seen / 16, 1.0))
+        is_fair: cython.bint = not example.in_run and seen >= (_KNOWN if is_repeat else 1)
+        if is_fair and self.was_heard and self.classes.size > 1:
+            changed = self._review(klass, min(example.weight, 10.0) * min(seen / _KNOWN, 1.0))
         if self.consulted_fields != self.fields.size or self.hid_future:
             self.encoder.read(event, example)
             self.encoder.place(example)
@@ -241,14 +244,13 @@ class AdaptiveCore(NaiveCore):
                 if not self.opinions.spoke.data[voice] and self._hear(voice, True):
                     self.quick.combine()
                     self.full.combine()
-        rate: float = 0.3 if self.change.is_suspected() else 0.1
-        self.quick.learn(klass, say, rate)
+        self.quick.learn(klass, say, self.change.is_suspected())
         if self.was_hard:
-            self.full.learn(klass, say, rate)
+            self.full.learn(klass, say, self.change.is_suspected())
         self.change.note_verdict(best_of(self.pooled.data, self.classes.size, 1) == klass)
         recent: Index = self._choice(RECENT_FOREST)
         # The short memory is the first to know a new class, which is no sign of a change.
-        if recent < 0 or self.memory.size <= 2 * _YOUTH or self.memory.seen.data[klass] < 16:
+        if recent < 0 or self.memory.size <= 2 * _YOUTH or self.memory.seen.data[klass] < _KNOWN:
             return 0
         return self.change.compare(recent == klass, self._choice(FOREST) == klass)
 

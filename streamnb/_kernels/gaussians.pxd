@@ -23,4 +23,4 @@ cdef class Gaussians(Expert):
 
     cdef void _choose_axes(self) noexcept
     cdef void _find_means(self, Index count)
-    cdef void _add_scatter(self, Index row) noexcept
+    cdef Vectorised _add_scatter(self, Index row) noexcept

@@ -6,7 +6,7 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.c import Doubles, Index, Integers, isnan, log, sqrt
+    from streamnb._kernels.c import Doubles, Index, Integers, Vectorised, isnan, log, sqrt
     from streamnb._kernels.expert import Example, Expert
     from streamnb._kernels.factors import explain
     from streamnb._kernels.grid import Grid, checked
@@ -163,7 +163,7 @@ class Gaussians(Expert):
         for at in range(self.means.rows * size):
             self.means.data[at] /= ONE * weights.data[at] + 1e-9
 
-    def _add_scatter(self, row: Index) -> None:
+    def _add_scatter(self, row: Index) -> Vectorised:
         size: Index = self.size
         entry: Doubles = self.memory.rows.data + row * ROW_WIDTH
         klass: Index = cython.cast(Index, entry[CLASS])

@@ -27,7 +27,7 @@ cdef class Neighbours(Expert):
     cdef Index found, closest, width
     cdef double mass
 
-    cdef void _measure(self, Example example) noexcept
+    cdef Vectorised _measure(self, Example example) noexcept
     cdef void _hide(self) noexcept
-    cdef void _find_nearest(self) noexcept
+    cdef Vectorised _find_nearest(self) noexcept
     cdef void _find_slopes(self, Example example) noexcept

@@ -5,7 +5,17 @@ from typing import Any
 import cython
 
 if not cython.compiled:
-    from streamnb._kernels.c import Doubles, Index, Integers, Shorts, exp, log, memset, sqrt
+    from streamnb._kernels.c import (
+        Doubles,
+        Index,
+        Integers,
+        Shorts,
+        Vectorised,
+        exp,
+        log,
+        memset,
+        sqrt,
+    )
     from streamnb._kernels.expert import MAX_COLUMNS, Example, Expert
     from streamnb._kernels.grid import Grid, checked
     from streamnb._kernels.memory import (
@@ -29,7 +39,7 @@ _EMBARGO = cython.declare(cython.int, 32)
 class Neighbours(Expert):
     """Distance is the mean gap between codes, weighted by a relevance learned for each column.
 
-    It is held in 16 bits, so that the compiler measures eight rows in one instruction.
+    It is held in 16 bits, so that the compiler measures many rows in one instruction.
     """
 
     distances: Shorts
@@ -112,7 +122,7 @@ class Neighbours(Expert):
         checked(metric[:, RELEVANCE], (columns,), 0.02, 50)
         self.metric.array()[:columns] = metric
 
-    def _measure(self, example: Example) -> None:
+    def _measure(self, example: Example) -> Vectorised:
         distances: Shorts = self.distances
         size: Index = self.memory.size
         memset(distances, 0, size * cython.sizeof(cython.short))
@@ -149,7 +159,7 @@ class Neighbours(Expert):
                 if memory.seen.data[klass] >= 2 * _EMBARGO:  # a small class has none to spare
                     self.distances[self.rows[at]] = FAR
 
-    def _find_nearest(self) -> None:
+    def _find_nearest(self) -> Vectorised:
         """Find about NEAREST rows without sorting: deal them into groups, and rank the minima."""
         distances: Shorts = self.distances
         minima: Shorts = self.minima

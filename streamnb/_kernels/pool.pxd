@@ -26,7 +26,7 @@ cdef class Pool:
 
     cdef double combine(self) noexcept
     cdef bint is_idle(self, Index expert) noexcept
-    cdef void learn(self, Index klass, double weight, double rate) noexcept
+    cdef void learn(self, Index klass, double weight, bint is_changing) noexcept
 
 @cython.final
 cdef class Calibration:

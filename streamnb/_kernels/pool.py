@@ -14,6 +14,7 @@ if not cython.compiled:
 
 # In nats. An expert's certainty counts for less and less, and never for more than this.
 _SOFT_CAP = cython.declare(cython.double, 16.0)
+_MOST_TRUST = cython.declare(cython.double, 100.0)
 _LITTLE_TRUST = cython.declare(cython.double, 0.1)
 
 
@@ -66,7 +67,7 @@ class Pool:
     def is_idle(self, expert: Index) -> cython.bint:
         return fabs(self.records.data[2 * expert + TRUST]) < _LITTLE_TRUST
 
-    def learn(self, klass: Index, weight: float, rate: float) -> None:
+    def learn(self, klass: Index, weight: float, is_changing: cython.bint) -> None:
         """An AdaGrad step on the last verdict, reached before the experts saw the label."""
         probabilities: Doubles = self.verdict.data + self.verdict.stride
         expert: Index
@@ -74,7 +75,12 @@ class Pool:
             if self.opinions.spoke.data[expert]:
                 opinion: Doubles = self.opinions.scores.data + expert * self.opinions.scores.stride
                 slope: float = _slope(opinion, probabilities, self.verdict.width, klass)
-                _step(self.records.data + 2 * expert, slope * weight, rate)
+                record: Doubles = self.records.data + 2 * expert
+                _step(record, slope * weight, 0.3 if is_changing else 0.1)
+                # Betting against an expert pays only while it is out of date. The first, though,
+                # is the prior, which the others may count too often.
+                if expert and not is_changing:
+                    record[TRUST] = max(record[TRUST], 0.0)
 
     def forget(self) -> None:
         self.records.array()[:] = [(trust, 0.0) for trust in self.first_trust]
@@ -142,10 +148,12 @@ def _slope(scores: Doubles, probabilities: Doubles, classes: Index, klass: Index
 def _step(record: Doubles, slope: float, rate: float) -> None:
     """AdaGrad, with a sum that fades so that it never stops adapting."""
     record[SQUARES] = record[SQUARES] * 0.999 + slope * slope
-    record[TRUST] += rate * slope / sqrt(record[SQUARES] + 4)
+    trust: float = record[TRUST] + rate * slope / sqrt(record[SQUARES] + 4)
+    record[TRUST] = max(min(trust, _MOST_TRUST), -_MOST_TRUST)
 
 
 def _restore(records: Grid, stored: Any) -> None:
     checked(stored, (records.rows, 2), -1e30, 1e30)
+    checked(stored[:, TRUST], (records.rows,), -_MOST_TRUST, _MOST_TRUST)
     checked(stored[:, SQUARES], (records.rows,))
     records.assign(stored)

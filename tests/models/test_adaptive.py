@@ -147,7 +147,9 @@ def test_half_a_set_sorted_by_class_predicts_the_rest(load, dress):
     random.Random(0).shuffle(events)
     half = len(events) // 2
     events = dress(sorted(events[:half], key=lambda event: event[1]) + events[half:])
-    assert accuracy(taught(AdaptiveBayes(), events[:half]), events[half:]) >= 0.9
+    model = taught(AdaptiveBayes(), events[:half])
+    assert accuracy(model, events[half:]) >= 0.9
+    assert model.trust == AdaptiveBayes().trust  # such a file is no fair trial of any expert
 
 
 @pytest.mark.parametrize("dress", [list, numbered])
@@ -255,5 +257,6 @@ def test_an_explanation_adds_up_and_shows_an_interaction_as_one():
 
 
 def test_damage_to_a_grown_model_is_refused_or_harmless():
-    states = [snapshot.model_state(taught(AdaptiveBayes(), eventful()))]
+    events = eventful()  # after 2,044 of them, every expert is about to refit
+    states = [snapshot.model_state(taught(AdaptiveBayes(), e)) for e in (events, events[:2044])]
     assert {fuzz_model(states, random.Random(seed)) for seed in range(150)} == {True, False}
