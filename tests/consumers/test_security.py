@@ -14,7 +14,7 @@ from streamnb.consumers import Outage, Refusal, export_model, produce_records
 from streamnb.consumers.broker import LocalBroker
 from streamnb.consumers.clients import base, connect
 from streamnb.consumers.settings import Connection
-from tests.consumers.harness import QUICK_BROKER, Stream, make_events
+from tests.consumers.harness import QUICK_BROKER, Stream, make_events, split_labels, wait_for
 
 PASSWORD = "s3cret, with spaces=é"
 PLAIN_PASSWORD = "s3cret-plain"
@@ -58,9 +58,13 @@ def cluster(java, tmp_path_factory):
     (folder / "wrong-password").write_text("s3cret-but-wrong")
     (folder / "empty").write_text("\n")
     modules = "org.apache.kafka.common.security"
-    plain = f'{modules}.plain.PlainLoginModule required user_ann="{PLAIN_PASSWORD}";'
+    accounts = f'user_ann="{PLAIN_PASSWORD}" user_worker="{PLAIN_PASSWORD}"'
+    plain = f"{modules}.plain.PlainLoginModule required {accounts};"
     scram = f"{modules}.scram.ScramLoginModule required;"
     properties = QUICK_BROKER | {
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": f"User:ANONYMOUS;User:ann;User:{SCRAM_USER}",
+        "ssl.principal.mapping.rules": "RULE:^.*$/ann/",
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": folder / "broker.pem",
         "ssl.truststore.type": "PEM",
@@ -161,6 +165,40 @@ def test_python_logs_no_password_even_at_the_debug_level(cluster, stream, caplog
     assert sum(model.class_counts.values()) == 50
     assert "sasl" in caplog.text.lower()
     assert "s3cret" not in caplog.text + repr(stream.scorer(**secured).settings)
+
+
+def allow(stream, kind, name, pattern, *operations):
+    bindings = [
+        admin.AclBinding(kind, name, pattern, "User:worker", "*", operation, "ALLOW")
+        for operation in operations
+    ]
+    for future in stream.admin.create_acls(bindings).values():
+        future.result()
+    query = admin.AclBindingFilter(kind, name, pattern, None, None, "ANY", "ANY")
+    wait_for(lambda: set(bindings) <= set(stream.admin.describe_acls(query).result()), "the ACLs")
+
+
+def test_the_acls_of_the_manual_are_enough_and_a_missing_one_is_named(cluster, stream):
+    account = {"brokers": cluster.addresses["LOGIN"], "tls_ca": "ca.pem", "sasl": "plain"}
+    account |= {"sasl_username": "worker", "sasl_password": PLAIN_PASSWORD}
+    features, labels = split_labels(events := make_events(100))
+    for topic, messages in ((stream.events, features), (stream.labels, labels)):
+        stream.create(topic, 2)
+        stream.send(topic, messages)
+    allow(stream, "TOPIC", stream.labels, "LITERAL", "READ")
+    for kind, *rule in [
+        ("TOPIC", stream.events, "LITERAL", "READ"),
+        ("TOPIC", f"{stream.group}.", "PREFIXED", "CREATE", "READ", "WRITE", "DESCRIBE_CONFIGS"),
+        ("GROUP", stream.group, "LITERAL", "READ"),
+        ("TRANSACTIONAL_ID", f"{stream.group}-", "PREFIXED", "WRITE"),
+    ]:
+        with pytest.raises(Refusal, match=f"not authorized for the {kind[:5].lower()}"):
+            stream.run(labels_topic=stream.labels, **account)
+        allow(stream, kind, *rule)
+    stream.run(labels_topic=stream.labels, **account)
+    stream.assert_exactly_once(events)
+    model = export_model(group=stream.group, client=stream.client, **account)
+    assert sum(model.class_counts.values()) == 100
 
 
 WRONG = "--sasl-password-file=wrong-password"
