@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -70,6 +71,18 @@ def _above_debug(record: logging.LogRecord) -> bool:
     return record.levelno > logging.DEBUG
 
 
+def _hearing_last_words(connection: Any, transport: Any) -> None:
+    """The client drops an answer that comes together with the hang-up, as a failed login's does."""
+    receive = transport._sock_recv
+
+    def data_first() -> tuple[bytes, object]:
+        data, error = receive()
+        return data, None if data else error  # the next read meets the hang-up again
+
+    transport._sock_recv = data_first
+    type(connection).connection_made(connection, transport)
+
+
 def open_admin(connection: Connection, config: dict[str, Any]) -> Any:
     """The client only logs why a connection fails, so this listens in on its connections."""
     diagnosis, made = Diagnosis(connection), []
@@ -82,6 +95,7 @@ def open_admin(connection: Connection, config: dict[str, Any]) -> Any:
             diagnosis.check()
             found = get_connection(*arguments, **keywords)
             found.init_future.add_errback(diagnosis.note)
+            found.connection_made = partial(_hearing_last_words, found)
             return found
 
         net._manager.get_connection = get_noting_failure

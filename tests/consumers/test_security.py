@@ -1,12 +1,14 @@
 """TLS and SASL against a real broker with a listener for each."""
 
 import logging
+import time
 import traceback
 
 import pytest
 import trustme
 from confluent_kafka import admin
 from cryptography.hazmat.primitives import serialization
+from kafka.net import transport
 
 from streamnb import load
 from streamnb.cli import main
@@ -96,6 +98,7 @@ def cluster(java, tmp_path_factory):
 @pytest.fixture
 def stream(cluster, client, tmp_path, monkeypatch):
     monkeypatch.chdir(cluster.folder)
+    monkeypatch.setattr(base, "CONNECT_SECONDS", 20)  # a busy broker is slow to shake hands
     with Stream(cluster.address, client, tmp_path) as stream:
         yield stream
 
@@ -246,6 +249,24 @@ def test_a_mistake_gets_one_clear_line(cluster, stream, listener, flags, cause, 
 def test_the_wrong_protocol_gets_a_hint(cluster, stream, listener, flags, hint, capfd, monkeypatch):
     monkeypatch.setattr(base, "CONNECT_SECONDS", 0.5)
     assert hint in error_of(stream, cluster.addresses[listener], flags, capfd)
+
+
+@pytest.mark.parametrize("client", ["kafka-python"])
+@pytest.mark.parametrize(
+    ("listener", "flags", "cause"),
+    [
+        ("LOGIN", f"{CA} {PLAIN} {WRONG}", "rejects the user name or password"),
+        ("CLEAR", f"--no-tls {SCRAM}-512 {WRONG}", "doesn't offer this SASL mechanism"),
+    ],
+)
+def test_a_refusal_read_together_with_the_hang_up_is_heard(
+    cluster, stream, listener, flags, cause, capfd, monkeypatch
+):
+    for kind in (transport.KafkaTCPTransport, transport.KafkaSSLTransport):
+        monkeypatch.setattr(
+            kind, "_sock_recv", lambda self, read=kind._sock_recv: time.sleep(0.3) or read(self)
+        )
+    assert cause in error_of(stream, cluster.addresses[listener], flags, capfd)
 
 
 def test_an_advertised_name_is_verified_too(cluster, stream):
