@@ -26,12 +26,12 @@ DIRECTIVES = {
 
 kernels = [
     Extension(
-        f"streamnb._kernels.{source.stem}",
+        ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         define_macros=[("Vectorised", f"void {VARIANTS}")],
         extra_compile_args=[] if sys.platform == "win32" else FLAGS,
     )
-    for source in sorted(Path("streamnb/_kernels").glob("[!_]*.py"))
+    for source in sorted(Path("streamnb/_kernels").rglob("[!_]*.py"))
 ]
 
 setup(

@@ -1,7 +1,7 @@
 """Measures AdaptiveBayes, test-then-train, and prints Markdown tables and the targets.
 
-    python benchmarks/adaptive.py FOLDER [--peers peers.csv]
-    python benchmarks/adaptive.py --tables others costs
+    python -m benchmarks.adaptive FOLDER [--peers peers.csv]
+    python -m benchmarks.adaptive --tables others costs
 
 FOLDER holds CSV files, plain or gzipped, with a header and the label last. peers.csv holds
 recorded results, as stream,peer,delay,accuracy,log_loss; without it river's forest is run.
@@ -19,10 +19,10 @@ from statistics import fmean, geometric_mean
 from typing import Any, NamedTuple
 
 import numpy as np
-from adaptive_streams import Stream, bundled, from_folder, synthetic
 from river.forest import ARFClassifier
-from timing import readable
 
+from benchmarks.adaptive_streams import Stream, bundled, from_folder, synthetic
+from benchmarks.timing import readable
 from streamnb import AdaptiveBayes, NaiveBayes, load, save
 
 PROBABILITY_FLOOR = 1e-6

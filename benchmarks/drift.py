@@ -1,6 +1,6 @@
 """DriftMonitor beside river's detectors: false alarms, delay, recovery and cost.
 
-python benchmarks/drift.py [PART ...] [--seeds N] [--events N] [--streams FOLDER]
+python -m benchmarks.drift [PART ...] [--seeds N] [--events N] [--streams FOLDER]
 """
 
 import argparse
@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from river import drift
-from timing import over, race, readable
 
 import streamnb
+from benchmarks.timing import over, race, readable
 from streamnb import DriftMonitor
 from streamnb.models.batches import as_table
 from streamnb.scorer import RESPONSES, Scorer

@@ -1,6 +1,6 @@
 """Learns a very long stream event by event, then checks the statistics and the memory.
 
-    uv run python benchmarks/endurance.py [--events N]
+    uv run python -m benchmarks.endurance [--events N]
 
 The reference sums the same values about their known centre, in extended precision.
 """

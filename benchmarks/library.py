@@ -1,6 +1,6 @@
 """Times each model through each way in from Python, beside its fastest peer and a floor.
 
-    uv run --group bench python benchmarks/library.py [--quick] [--only REGEX] [--json OUT]
+    uv run --group bench python -m benchmarks.library [--quick] [--only REGEX] [--json OUT]
 
 The floor merely reads the input. Each row is a ratio of best CPU times, taken in turns.
 """
@@ -22,10 +22,10 @@ import polars as pl
 import vowpalwabbit
 from river import naive_bayes as river_bayes
 from sklearn import naive_bayes as sklearn_bayes
-from timing import Timed, over, race, readable
-from workloads import Shape, dense, documents, events
 
 import streamnb
+from benchmarks.timing import Timed, over, race, readable
+from benchmarks.workloads import Shape, dense, documents, events
 
 # Each model's kind of values, and its nearest namesake among the peers.
 MODELS = {

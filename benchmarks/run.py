@@ -1,6 +1,6 @@
 """Times whole `streamnb run` processes on each format, beside river, MOA and Vowpal Wabbit.
 
-    uv run --group bench python benchmarks/run.py [--rows N] [--only REGEX] [--clock wall|cpu]
+    uv run --group bench python -m benchmarks.run [--rows N] [--only REGEX] [--clock wall|cpu]
 
 Every process predicts, then learns, the same rows. Each peer reads them in its own format: river
 CSV, MOA ARFF, and Vowpal Wabbit, which fits a linear model, its text format. river is timed on a
@@ -22,7 +22,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from timing import Timed, race, readable
+from benchmarks.timing import Timed, race, readable
 
 PYTHON = shlex.quote(sys.executable)
 MOA_JARS = ["nz.ac.waikato.cms.moa:moa:2024.07.0", "com.github.fracpete:sizeofag:1.1.0"]
@@ -128,7 +128,7 @@ class Clock:
 
 
 def write(folder: Path, table: str, rows: int) -> None:
-    from run_files import write_files
+    from benchmarks.run_files import write_files
 
     write_files(folder, table, rows)
 

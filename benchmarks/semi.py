@@ -1,6 +1,6 @@
 """Accuracy and speed of the models with dependencies.
 
-python benchmarks/semi.py [--streams FOLDER] [--features N]
+python -m benchmarks.semi [--streams FOLDER] [--features N]
 """
 
 import argparse
@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from adaptive_streams import Stream, bundled, from_folder
 from river import naive_bayes
-from timing import over, race, readable
 
+from benchmarks.adaptive_streams import Stream, bundled, from_folder
+from benchmarks.timing import over, race, readable
 from streamnb import AODE, NaiveBayes, SemiNaiveBayes
 
 MODELS: dict[str, Callable[[], Any]] = {

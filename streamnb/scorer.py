@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 from streamnb import snapshot
-from streamnb._kernels.metrics import Metrics
-from streamnb._kernels.records import flatten, label_of
-from streamnb._kernels.step import Step
+from streamnb._kernels.stream.metrics import Metrics
+from streamnb._kernels.stream.records import flatten, label_of
+from streamnb._kernels.stream.step import Step
 from streamnb.models.base import BayesClassifier
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from streamnb._kernels.monitor import Monitor
+from streamnb._kernels.drift.monitor import Monitor
 from streamnb.drift import state as stored
 from streamnb.drift.alert import Alert
 

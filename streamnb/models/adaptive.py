@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from streamnb._kernels.adaptive import AdaptiveCore
+from streamnb._kernels.adaptive.ensemble import AdaptiveCore
 from streamnb._kernels.reader import Reader
 from streamnb.models.base import BayesClassifier
 

@@ -1,4 +1,4 @@
-from streamnb._kernels.bernoulli import BernoulliCore
+from streamnb._kernels.naive.bernoulli import BernoulliCore
 from streamnb.models.counting import CountClassifier
 
 

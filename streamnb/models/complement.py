@@ -1,4 +1,4 @@
-from streamnb._kernels.words import ComplementCore
+from streamnb._kernels.naive.words import ComplementCore
 from streamnb.models.counting import CountClassifier
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from river.base import tags
 
-from streamnb._kernels.words import MultinomialCore
+from streamnb._kernels.naive.words import MultinomialCore
 from streamnb.models.base import BayesClassifier
 
 

@@ -1,4 +1,4 @@
-from streamnb._kernels.naive import NaiveCore
+from streamnb._kernels.naive.mixed import NaiveCore
 from streamnb._kernels.reader import Reader
 from streamnb.models.base import BayesClassifier
 

@@ -1,4 +1,4 @@
-from streamnb._kernels.words import MultinomialCore
+from streamnb._kernels.naive.words import MultinomialCore
 from streamnb.models.counting import CountClassifier
 
 

@@ -2,10 +2,10 @@ from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, Literal
 
-from streamnb._kernels.augmented import TreeCore
-from streamnb._kernels.covariance import CovarianceCore
-from streamnb._kernels.declared import DeclaredCore
 from streamnb._kernels.reader import Reader, shown
+from streamnb._kernels.semi.augmented import TreeCore
+from streamnb._kernels.semi.covariance import CovarianceCore
+from streamnb._kernels.semi.declared import DeclaredCore
 from streamnb.models.base import BayesClassifier
 
 MAX_PARENTS = 30

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from streamnb._kernels.cells import Cells, scan_all
+from streamnb._kernels.stream.cells import Cells, scan_all
 from streamnb.sources.batch import BadRow, Batch, Coded, Column, merged
 from streamnb.sources.conventions import Conventions
 from streamnb.sources.delimited import Block, Delimited

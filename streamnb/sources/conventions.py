@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from streamnb._kernels.cells import Cells, scan_all
+from streamnb._kernels.stream.cells import Cells, scan_all
 from streamnb.sources.delimited import Block
 from streamnb.sources.layout import SAMPLE_ROWS
 from streamnb.sources.spelling import NO_NUMBER, number_in

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from streamnb._kernels.spans import cell_spans
+from streamnb._kernels.stream.spans import cell_spans
 from streamnb.sources.batch import BadRow
 from streamnb.sources.header import is_open, split
 from streamnb.sources.layout import MAX_ROW_CHARACTERS, SAMPLE_ROWS

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from streamnb._kernels.cells import Cells, scan_all
-from streamnb._kernels.records import flatten
-from streamnb._kernels.spans import value_spans
+from streamnb._kernels.stream.cells import Cells, scan_all
+from streamnb._kernels.stream.records import flatten
+from streamnb._kernels.stream.spans import value_spans
 from streamnb.sources.batch import Column, merged
 from streamnb.sources.naming import Wanted, folded
 

@@ -6,9 +6,10 @@ import pytest
 
 from streamnb import _kernels
 
-SOURCES = sorted(Path(_kernels.__file__).parent.glob("[!_]*.py"))
+FOLDER = Path(_kernels.__file__).parent
+SOURCES = sorted(source.relative_to(FOLDER) for source in FOLDER.rglob("[!_]*.py"))
 
 
-@pytest.mark.parametrize("name", [source.stem for source in SOURCES])
+@pytest.mark.parametrize("name", [".".join(source.with_suffix("").parts) for source in SOURCES])
 def test_the_kernel_runs_compiled(name):
     assert import_module(f"streamnb._kernels.{name}").__file__.endswith(tuple(EXTENSION_SUFFIXES))

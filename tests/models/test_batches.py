@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from streamnb import CategoricalNB, GaussianNB, MultinomialNB, NaiveBayes, snapshot
-from streamnb._kernels import words
+from streamnb._kernels.naive import words
 from tests.models.family import ALL, COUNTING, assert_same, each, stream, taught
 
 

@@ -3,7 +3,8 @@ import pytest
 from scipy import sparse
 
 from streamnb import CategoricalNB, GaussianNB, NaiveBayes
-from streamnb._kernels import core, counts, naive, words
+from streamnb._kernels import core
+from streamnb._kernels.naive import counts, mixed, words
 from tests.models.family import COUNTING, each, taught
 
 
@@ -56,7 +57,7 @@ def test_an_id_field_sheds_its_rarest_levels_and_keeps_learning():
 @each([*COUNTING, NaiveBayes])
 def test_an_endless_vocabulary_sheds_in_learning_and_merging(kind, monkeypatch):
     monkeypatch.setattr(words, "MAX_WORDS", 100)
-    monkeypatch.setattr(naive, "MAX_WORDS", 100)
+    monkeypatch.setattr(mixed, "MAX_WORDS", 100)
 
     def bag(*tokens):
         return {"note": list(tokens)} if kind is NaiveBayes else dict.fromkeys(tokens, 1)

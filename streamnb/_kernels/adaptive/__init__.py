@@ -1,0 +1,1 @@
+"""The experts of AdaptiveBayes, and their pool."""

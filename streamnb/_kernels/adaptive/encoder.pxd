@@ -1,0 +1,40 @@
+cimport cython
+from streamnb._kernels.c cimport *
+from streamnb._kernels.adaptive.draws cimport key_of
+from streamnb._kernels.event cimport CATEGORY, NUMBER, TEXT, Event
+from streamnb._kernels.adaptive.expert cimport CELL_WIDTH, FIELD, KIND, MAX_COLUMNS, VALUE, Example
+from streamnb._kernels.grid cimport Grid, checked
+from streamnb._kernels.adaptive.memory cimport IS_LEVEL, Memory, whole
+from streamnb._kernels.naive.moments cimport MOMENT_SIZE, Moments
+from streamnb._kernels.names cimport Names
+from streamnb._kernels.adaptive.terms cimport USES, Terms
+from streamnb._kernels.text cimport tokens_of
+
+cdef enum:
+    NAME, COUNT, MEAN, VARIANCE, LEVELS, NOVELTY, HAS_TEXT, NUMBER_COLUMN, LEVEL_COLUMN
+    SEEN, LOW, HIGH, RECORDS, WIDTH
+cdef enum:
+    OPEN_COLUMNS = 256
+
+cdef bint tells_levels_apart(Doubles field) noexcept
+cdef void _note_number(Doubles field, double value) noexcept
+
+@cython.final
+cdef class Encoder:
+    cdef Grid fields
+    cdef Memory memory
+    cdef Terms terms
+    cdef double run_share
+
+    cdef void add_fields(self, Names names)
+    cdef void read(self, Event event, Example example)
+    cdef void place(self, Example example) noexcept
+    cdef void learn(self, Example example)
+    cdef bint is_clock(self, Doubles field) noexcept
+    cdef bint is_future(self, Index slot, double value) noexcept
+    cdef bint hide_future(self, Example example) noexcept
+    cdef void follow(self, Example example) noexcept
+    cdef void promote(self, Moments moments)
+    cdef void rescale(self)
+    cdef void _add_words(self, Index field, list words, Example example)
+    cdef void _add_columns(self, list wanted, Index most)

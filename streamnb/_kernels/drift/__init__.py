@@ -1,0 +1,1 @@
+"""The change test, and what is watched with it."""

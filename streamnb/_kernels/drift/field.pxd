@@ -1,0 +1,26 @@
+cimport cython
+from streamnb._kernels.c cimport *
+from streamnb._kernels.event cimport NUMBER, TEXT, Event
+from streamnb._kernels.drift.precedents cimport Streak
+from streamnb._kernels.drift.track cimport BLOCK, RING
+from streamnb._kernels.drift.watch cimport RateWatch
+from streamnb._kernels.drift.watch_levels cimport LevelWatch
+from streamnb._kernels.drift.watch_numbers cimport NumberWatch
+
+cdef RateWatch _never_hit(Index blocks, Index now)
+
+@cython.final
+cdef class Field:
+    cdef public RateWatch presence, strays
+    cdef public NumberWatch numbers, lengths
+    cdef public LevelWatch levels
+    cdef public Streak absence
+    cdef public Index values
+    cdef public bint is_numeric
+
+    cdef dict add(self, Event event, Index cell, Index now, double rarity)
+    cdef dict _add_kind(self, bint is_stray, Index now, double rarity)
+    cdef dict _add_words(self, object tokens, Index now, double rarity)
+    cdef dict _add_level(self, object level, Index now, double rarity)
+    cdef dict review_presence(self, Index now, double rarity)
+    cdef void restart(self)

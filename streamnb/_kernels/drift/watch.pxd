@@ -1,0 +1,35 @@
+cimport cython
+from streamnb._kernels.c cimport *
+from streamnb._kernels.drift.gate cimport Gate
+from streamnb._kernels.drift.track cimport BLOCK, LONGEST, RING, Track
+
+cdef double _dispersion(double correlation, double weight) noexcept
+cdef Index _ones(unsigned long long bits) noexcept
+
+cdef class Watch:
+    cdef public double stamps[RING]
+    cdef public Index closed, filled
+    cdef public double correlation
+    cdef public Gate gate
+
+    cdef void stamp(self, Index now) noexcept
+    cdef double note_correlation(self, double within_block, Index reference) noexcept
+    cdef dict finding(self, str change, Index window, Index now, double before, double after)
+
+cdef class RateWatch(Watch):
+    cdef public Track track, runs
+    cdef public unsigned long long marks
+
+    cdef bint count(self, bint happened, Index now) noexcept
+    cdef void restart(self) noexcept
+    cdef Index find_change(self, double rarity) noexcept
+    cdef Index close(self, Index now) noexcept
+    cdef dict rate_finding(self, str change, Index window, Index now)
+    cdef dict review(self, str change, Index now, double rarity)
+
+@cython.final
+cdef class ErrorWatch(RateWatch):
+    cdef public double worst, usual
+
+    cdef dict add(self, bint wrong, Index now, double rarity)
+    cdef dict add_judged(self, bint wrong, Index now, bint changed)

@@ -1,0 +1,200 @@
+"""Watches turn a signal into block scores for tracks, and a track's change into a finding.
+
+A finding is a dict with the fields of an alert. This file has the base, and the watches of rates.
+"""
+
+from typing import Any
+
+import cython
+
+if not cython.compiled:
+    from streamnb._kernels.c import Index, sqrt
+    from streamnb._kernels.drift.gate import Gate
+    from streamnb._kernels.drift.track import BLOCK, LONGEST, RING, Track
+
+_STEADY_BLOCKS = cython.declare(cython.int, 64)  # of errors, before a rise that counts as a break
+
+
+def _dispersion(correlation: float, weight: float) -> float:
+    """How many times more the mean varies when each value leans on the last."""
+    correlation = min(max(correlation, 0.0), 0.99)
+    return 1 + weight * 2 * correlation / (1 - correlation)
+
+
+def _ones(bits: cython.ulonglong) -> Index:
+    if not ~bits:
+        return 64
+    count: Index = 0
+    while bits:
+        bits &= bits - 1
+        count += 1
+    return count
+
+
+class Watch:
+    """One signal's clock. It counts the signal's own values, so a rare field costs little."""
+
+    STATE: tuple[str, ...] = ("stamps", "closed", "filled", "gate", "correlation")
+
+    if not cython.compiled:
+        stamps: list[float]  # a ring: the event that followed each block
+        filled: int  # values in the open block
+
+    def __init__(self) -> None:
+        self.closed = 0
+        self.correlation = 0.0  # of neighbouring values, averaged over recent blocks
+        self.gate = Gate()
+
+    def stamp(self, now: Index) -> None:
+        self.filled = 0
+        self.closed += 1
+        self.stamps[self.closed & (RING - 1)] = now + 1
+
+    def note_correlation(self, within_block: float, reference: Index) -> float:
+        """Take a block's lag-1 correlation, and return the dispersion to assume.
+
+        It fades as the `reference` gets long enough to show its own, since a quick cycle has
+        correlated neighbours and yet steady windows.
+        """
+        blocks: float = min(self.closed, 64)
+        # Measuring from the block's own mean understates it by about this much.
+        self.correlation += (within_block * 1.06 - self.correlation) / blocks
+        chance: float = 0.2 * (1 - self.correlation) / sqrt(blocks)
+        return _dispersion(self.correlation - chance, min(64.0 / (reference + 1), 1.5))
+
+    def finding(
+        self,
+        change: str,
+        window: Index,
+        now: Index,
+        before: float,
+        after: float,
+    ) -> dict[str, Any]:
+        since = int(min(max(self.stamps[(self.closed - window) & (RING - 1)], 0), now))
+        return {"change": change, "at": now, "since": since, "before": before, "after": after}
+
+
+class RateWatch(Watch):
+    """How often something happens."""
+
+    STATE = (*Watch.STATE, "track", "runs", "marks")
+
+    def __init__(self, block: Index = BLOCK, longest: Index = LONGEST) -> None:
+        Watch.__init__(self)
+        self.track = Track(block, longest)
+        self.runs = Track(block, longest)  # of hits that directly follow a hit
+        self.marks = 0  # a bit for each case in the open block
+
+    def is_sound(self) -> bool:
+        return self.filled < self.track.block and self.track.blocks == self.runs.blocks
+
+    def count(self, happened: bool, now: Index) -> bool:
+        """Take a case, and say whether it ended a block."""
+        self.marks |= cython.cast(cython.ulonglong, happened) << self.filled
+        self.filled += 1
+        if self.filled < self.track.block:
+            return False
+        self.close(now)
+        return True
+
+    def restart(self) -> None:
+        self.track.restart()
+        self.runs.restart()
+
+    def find_change(self, rarity: float) -> Index:
+        blocks: Index = self.track.blocks
+        recent: Index = min(blocks >> 1, 32)  # left out: a change looks like a run
+        rate: float = self.track.mean(blocks, recent)
+        if 0 < rate < 1:
+            seen: float = (blocks - recent) * self.track.block
+            together: float = self.runs.mean(blocks, recent) - rate * rate - 1 / seen
+            self.correlation = together / (rate * (1 - rate)) - 1.5 / sqrt(seen)
+        return self.track.find_change(rarity, _dispersion(self.correlation, 1.3), 0.0)
+
+    def close(self, now: Index) -> Index:
+        """End the block, and return its hits."""
+        self.stamp(now)
+        hits: Index = _ones(self.marks)
+        # A block has one pair of neighbours fewer than it has cases.
+        repeats: float = (hits - _ones(self.marks & ~(self.marks >> 1))) / (
+            1 - 1.0 / self.track.block
+        )
+        self.track.push(hits, hits)
+        self.runs.push(repeats, repeats)
+        self.marks = 0
+        return hits
+
+    def rate_finding(self, change: str, window: Index, now: Index) -> dict[str, Any]:
+        """Describe the change, without the two blocks it may lie in, and start a new reference."""
+        before = self.track.mean(self.track.blocks, window + 1)
+        after = self.track.mean(max(window - 1, 1), 0)
+        self.restart()
+        return self.finding(change, window, now, before, after)
+
+    def review(self, change: str, now: Index, rarity: float) -> dict[str, Any] | None:
+        window: Index = self.find_change(rarity)
+        if not window:
+            return self.gate.release(now)
+        finding = self.rate_finding(change, window, now)
+        return self.gate.admit(finding)
+
+
+class ErrorWatch(RateWatch):
+    """How often the predictions are wrong. A fall moves the reference, and is not told."""
+
+    STATE = (*RateWatch.STATE, "worst", "usual")
+
+    def __init__(self) -> None:
+        RateWatch.__init__(self, 16, 192)  # short blocks, because every event of delay costs
+        self.worst = self.usual = 0.0
+
+    def add(self, wrong: bool, now: Index, rarity: float) -> dict[str, Any] | None:
+        if not self.count(wrong, now):
+            return None
+        self.usual += (self.track.mean(1, 0) - self.usual) / min(self.closed, 2048)
+        window: Index = self.find_change(rarity)
+        if not window:
+            return self.gate.release(now)
+        was_steady: bool = self.track.blocks - window >= max(6 * window, _STEADY_BLOCKS)
+        finding = self.rate_finding("rate", window, now)
+        before, after = finding["before"], finding["after"]
+        if after <= before:
+            self.gate.trend = ""
+            self.gate.held = {}
+            return None
+        # However often it happens, a response may hang on a break, a collapse or a new low.
+        is_break: bool = was_steady and after >= 1.4 * self.usual
+        is_urgent: bool = is_break or after >= min(before + 0.4, 1.5 * self.worst)
+        if self.gate.admit(finding) is None and not is_urgent:
+            return None
+        self.gate.held = {}
+        self.worst = after
+        return finding
+
+    def add_judged(self, wrong: bool, now: Index, changed: bool) -> dict[str, Any] | None:
+        """As `add`, where another detector says whether there was a change."""
+        self.count(wrong, now)
+        if not changed:
+            return None
+        # A detector says neither when nor which way: look for the sharpest rise and fall.
+        finding = None
+        rise: float = 0.0
+        fall: float = 0.0
+        window: Index
+        for window in range(self.filled == 0, min(self.track.longest, self.track.blocks)):
+            start: Index = min(5 * window + 8, self.track.blocks, RING - 1)
+            recent: float = self.filled + window * self.track.block
+            earlier: float = (start - window) * self.track.block
+            before: float = self.track.mean(start, window)
+            after: float = (
+                _ones(self.marks) + self.track.total(0) - self.track.total(window)
+            ) / recent
+            pooled: float = (before * earlier + after * recent) / (earlier + recent)
+            noise: float = sqrt(pooled * (1 - pooled) * (1 / recent + 1 / earlier)) + 1e-9
+            fall = max(fall, (before - after) / noise)
+            if (after - before) / noise > rise:
+                rise = (after - before) / noise
+                finding = self.finding("rate", window, now, before, after)
+        self.restart()
+        self.marks = self.filled = 0
+        return finding if rise > min(fall, 4.0) else None

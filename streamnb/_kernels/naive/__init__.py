@@ -1,0 +1,1 @@
+"""Moments, counts, and the naive models."""

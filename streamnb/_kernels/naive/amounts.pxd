@@ -1,0 +1,42 @@
+cimport cython
+from streamnb._kernels.naive.block cimport LINES, Block, in_range
+from streamnb._kernels.c cimport *
+from streamnb._kernels.event cimport Event
+from streamnb._kernels.grid cimport doubles
+from streamnb._kernels.reader cimport Reader
+from streamnb._kernels.table cimport SparseRows
+
+@cython.final
+cdef class SparseGrid:
+    cdef SparseRows table
+    cdef Index classes
+    cdef Doubles cells
+    cdef char* marks
+    cdef object _memory, _marks
+
+    cdef Doubles row(self, Index column) noexcept
+    cdef void mark_all(self, Reader reader)
+    cdef object used(self)
+
+@cython.final
+cdef class Amounts:
+    cdef double threshold
+    cdef bint binary
+
+    cdef double of(self, double count) noexcept
+    cdef void sum_block(self, Block block, Integers codes, Doubles weights, Doubles sums) noexcept
+    cdef void score_column(self, Doubles values, Index count, double evidence, Doubles out) noexcept
+    cdef void sum_sparse(self, SparseGrid sums, Integers codes, Doubles weights, Reader reader)
+    cdef void score_sparse(self, SparseGrid evidence, Doubles out) noexcept
+
+cdef inline double _amount(double count, double threshold, bint binary) noexcept
+cdef Vectorised _sum_block(
+    Amounts rule, Block block, Integers codes, Doubles weights, Doubles sums
+) noexcept
+cdef Vectorised _score_column(
+    Amounts rule, Doubles values, Index count, double evidence, Doubles out
+) noexcept
+cdef bint _sum_entries(Amounts rule, SparseGrid sums, Index row, Index klass, double weight) noexcept
+cdef Vectorised _score_sparse(
+    Amounts rule, SparseGrid evidence, SparseRows table, Doubles out
+) noexcept

@@ -1,0 +1,32 @@
+from streamnb._kernels.naive.additive cimport Additive
+from streamnb._kernels.naive.block cimport Block
+from streamnb._kernels.c cimport *
+from streamnb._kernels.core cimport Core
+from streamnb._kernels.naive.counts cimport Counts, entry_budget
+from streamnb._kernels.event cimport CATEGORY, NUMBER, TEXT, Event
+from streamnb._kernels.grid cimport Grid
+from streamnb._kernels.logs cimport log_share
+from streamnb._kernels.naive.moments cimport (
+    MEAN, SQUARES, WEIGHT, Moments, add_moment, add_row_moments, describe_moment,
+)
+from streamnb._kernels.naive.normals cimport NORMAL_SIZE, add_class_densities, add_log_densities, fit_normals
+from streamnb._kernels.reader cimport AS_NUMBER, Reader
+from streamnb._kernels.text cimport tokens_of
+
+cdef class NaiveCore(Additive):
+    cdef double alpha, var_prior
+    cdef Moments moments
+    cdef Grid normals, scratch
+    cdef list levels, words
+    cdef Index entries
+
+    cdef bint holds_ids(self, Index field) except -1
+    cdef Doubles normals_of(self, Index field) noexcept
+    cdef void add_cell(self, Event event, Index cell, Doubles scores)
+    cdef void add_level_shares(self, Index field, Index slot, Doubles scores)
+    cdef void add_words(self, Index field, list tokens, Doubles scores)
+    cdef Counts table_of(self, list tables, Index field)
+    cdef Index most_entries(self) except -1
+    cdef void _count(self, Counts table, object name, Index klass, double weight)
+    cdef void _shed(self, Counts table)
+    cdef list _tables(self)

@@ -1,0 +1,192 @@
+"""The count models: an event is a bag of words, each key a word and its value a count."""
+
+from typing import Any
+
+import cython
+
+from streamnb._kernels.naive.counts import MAX_WORDS
+
+if not cython.compiled:
+    from streamnb._kernels.c import Doubles, Index, Integers, exp
+    from streamnb._kernels.core import Core
+    from streamnb._kernels.event import Event
+    from streamnb._kernels.grid import integers
+    from streamnb._kernels.logs import log_share
+    from streamnb._kernels.naive.additive import Additive
+    from streamnb._kernels.naive.amounts import Amounts, SparseGrid
+    from streamnb._kernels.naive.block import Block
+    from streamnb._kernels.naive.counts import Counts, entry_budget
+    from streamnb._kernels.reader import Reader
+    from streamnb._kernels.table import SparseRows, Table
+
+
+class MultinomialCore(Additive):
+    """Words are not fields: the vocabulary sheds its rarest entries where fields would refuse."""
+
+    def __init__(
+        self, alpha: float, prior_alpha: float, half_life: float | None, threshold: float = 0.0
+    ) -> None:
+        Additive.__init__(self, Reader("count"), prior_alpha, half_life)
+        self.alpha, self.amounts = alpha, Amounts(threshold)
+        self.words, self.most_words = Counts(0, MAX_WORDS), MAX_WORDS
+
+    def blank(self) -> Additive:
+        return type(self)(self.alpha, self.prior_alpha, None, self.amounts.threshold)
+
+    def add_word(self, slot: Index, times: float, scores: Doubles) -> None:
+        """Add the evidence of a known word."""
+        self.words.add_log_shares(slot, times, self.alpha * self.unit, scores)
+
+    def locate(self, event: Event) -> Index:
+        return 0
+
+    def register(self, event: Event) -> None:
+        self._resize()
+
+    def grow(self) -> None:
+        self.most_words = min(self.words.limit, entry_budget(self.classes.size))
+        self.shed()
+        self.words.widen(self.classes.size)
+
+    def shed(self) -> None:
+        while self.words.names.size > self.most_words:
+            self.words.shed()
+
+    def update(self, event: Event, klass: Index, weight: float) -> None:
+        cell: Index
+        for cell in range(event.size):
+            slot: Index = self.words.slot_of(event.keys[cell])
+            self.words.add(slot, klass, weight * self.amounts.of(event.numbers[cell]))
+        self.shed()
+
+    def add_evidence(self, event: Event, scores: Doubles) -> None:
+        cell: Index
+        for cell in range(event.size):
+            slot: Index = self.words.names.find(event.keys[cell])
+            times: float = self.amounts.of(event.numbers[cell])
+            if slot >= 0 and times > 0:
+                self.add_word(slot, times, scores)
+
+    def takes_numbers(self, key: Any) -> cython.bint:
+        return True
+
+    def sum_block(self, block: Block, codes: Integers, weights: Doubles, sums: Doubles) -> None:
+        self.amounts.sum_block(block, codes, weights, sums)
+
+    def learn_sums(self, key: Any, klass: Index, sums: Doubles, step: Index) -> None:
+        if sums[step] > 0:
+            self.words.add(self.words.slot_of(key), klass, sums[0])
+
+    def fit_numbers(self, key: Any, terms: Doubles) -> None:
+        slot: Index = self.words.names.find(key)
+        if slot >= 0:
+            self.add_word(slot, 1.0, terms)
+
+    def score_numbers(
+        self, terms: Doubles, values: Doubles, count: Index, out: Doubles, stride: Index
+    ) -> None:
+        klass: Index
+        for klass in range(self.classes.size):
+            self.amounts.score_column(values, count, terms[klass], out + klass * stride)
+
+    def suits_columns(self, table: Table) -> cython.bint:
+        if isinstance(table, SparseRows):  # its loops keep a row of scratch for every column
+            sparse: SparseRows = table
+            entries: Index = sparse.starts[sparse.rows]
+            width: Index = sparse.width
+            return entries * 16 > width
+        return Additive.suits_columns(self, table)
+
+    def learn_columns(self, table: Table, codes: Integers, weights: Doubles) -> None:
+        if not isinstance(table, SparseRows):
+            Additive.learn_columns(self, table, codes, weights)
+            return
+        # Left as sums by column: naming a million words here and again in `absorb` would be slow.
+        self.sparse: Any = SparseGrid(table, self.classes.size)
+        self.amounts.sum_sparse(self.sparse, codes, weights, self.reader)
+
+    def score_columns(self, table: Table, out: Doubles) -> None:
+        if not isinstance(table, SparseRows):
+            Additive.score_columns(self, table, out)
+            return
+        evidence: SparseGrid = SparseGrid(table, self.classes.size)
+        evidence.mark_all(self.reader)
+        used = evidence.used()
+        found = self.words.slots_of_columns(evidence.table.keys, used, False)
+        columns: Integers = integers(used)
+        slots: Integers = integers(found)
+        position: Index
+        for position in range(len(used)):
+            if slots[position] >= 0:
+                self.add_word(slots[position], 1.0, evidence.row(columns[position]))
+        self.amounts.score_sparse(evidence, out)
+
+    def rescale(self, factor: float) -> None:
+        self.words.rescale(factor)
+
+    def absorb(self, other: Core, class_slots: Any, field_slots: Any, factor: float) -> None:
+        theirs: MultinomialCore = cython.cast(MultinomialCore, other)
+        self.words.absorb(theirs.words, class_slots, factor)
+        if theirs.sparse is not None:
+            self._absorb_sparse(theirs.sparse, integers(class_slots), factor)
+        self.shed()
+
+    def _absorb_sparse(self, sums: SparseGrid, our_classes: Integers, factor: float) -> None:
+        used = sums.used()
+        found = self.words.slots_of_columns(sums.table.keys, used, True)
+        columns: Integers = integers(used)
+        slots: Integers = integers(found)
+        position: Index
+        for position in range(len(used)):
+            row: Doubles = sums.row(columns[position])
+            self.words.add_row(slots[position], row, our_classes, sums.classes, factor)
+
+    def vocabulary_size(self) -> int:
+        return self.words.names.size
+
+    def word_probability(self, word: Any, label: Any) -> float:
+        with self.guard:
+            klass: Index = self.classes.find(label)
+            smoothing: float = self.alpha * self.unit
+            if not self.amounts.binary:
+                return self.words.share(word, klass, smoothing)
+            events: float = self.class_weights.data[klass] if klass >= 0 else 0.0
+            return exp(log_share(self.words.count(word, klass), events, smoothing, 2))
+
+    def summary(self) -> dict[Any, dict[Any, dict[str, Any]]]:
+        with self.guard:
+            result = {}
+            for klass, label in enumerate(self.classes.items):
+                counts = self.words.of_class(klass, self.unit)
+                result[label] = {word: {"count": count} for word, count in counts.items()}
+            return result
+
+    def dump_statistics(self) -> dict[str, Any]:
+        return self.words.dump()
+
+    def restore_statistics(self, state: dict[str, Any]) -> None:
+        self.words.restore(state)
+
+
+class ComplementCore(MultinomialCore):
+    """A word speaks for a class by being rare in all the others (Rennie et al.). No prior."""
+
+    def add_prior(self, scores: Doubles) -> None:
+        pass
+
+    def add_word(self, slot: Index, times: float, scores: Doubles) -> None:
+        counts: Doubles = self.words.counts.row(slot)
+        totals: Doubles = self.words.totals.data
+        count: float = 0.0
+        total: float = 0.0
+        klass: Index
+        for klass in range(self.classes.size):
+            count += counts[klass]
+            total += totals[klass]
+        for klass in range(self.classes.size):
+            scores[klass] -= times * log_share(
+                count - counts[klass],
+                total - totals[klass],
+                self.alpha * self.unit,
+                self.words.names.size,
+            )

@@ -1,0 +1,1 @@
+"""Co-moments, dependencies and AODE."""

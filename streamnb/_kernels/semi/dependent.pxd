@@ -1,0 +1,32 @@
+from streamnb._kernels.c cimport *
+from streamnb._kernels.core cimport Core
+from streamnb._kernels.naive.counts cimport Counts
+from streamnb._kernels.event cimport NUMBER, Event
+from streamnb._kernels.grid cimport Grid
+from streamnb._kernels.semi.joint cimport Joint, member_limit
+from streamnb._kernels.logs cimport log_share
+from streamnb._kernels.naive.moments cimport WEIGHT
+from streamnb._kernels.naive.mixed cimport NaiveCore
+from streamnb._kernels.naive.normals cimport NORMAL_SIZE, fit_normals, log_density, robust_scale
+from streamnb._kernels.reader cimport Reader
+from streamnb._kernels.table cimport Table
+
+cdef class DependentCore(NaiveCore):
+    cdef Grid fitted
+
+    cdef double scale_of(self, Index field) noexcept
+    cdef void add_number_given(self, Doubles moments, double value, Doubles scores) noexcept
+    cdef void add_level_given(self, Doubles counts, Doubles totals, Index levels, Doubles scores) noexcept
+    cdef void add_number_share(self, Index field, Doubles scores)
+    cdef bint has_numbers(self, Index field) noexcept
+    cdef void add_levels_share(self, Index field, Doubles weights, Index size, Doubles scores)
+
+cdef class PairedCore(DependentCore):
+    cdef Joint joint
+    cdef Grid coded_weights
+
+    cdef Joint new_joint(self, Index limit)
+    cdef void renew(self)
+    cdef void add_unpaired(self, Event event, Doubles scores)
+    cdef void add_member_share(self, Index member, Doubles scores)
+    cdef object key_of(self, Index member)

@@ -1,0 +1,28 @@
+cimport cython
+from streamnb._kernels.c cimport *
+from streamnb._kernels.event cimport NUMBER, Event
+from streamnb._kernels.grid cimport Grid, checked
+from streamnb._kernels.semi.joint cimport MAX_MEMBERS, Joint
+from streamnb._kernels.naive.moments cimport MEAN, MOMENT_SIZE, SQUARES, WEIGHT, Moments, add_moment
+
+cdef enum:
+    PAIR_WEIGHT, PAIR_MEANS, PAIR_SQUARES = 3, PAIR_CROSS = 5, PAIR_SIZE
+
+cdef void _add_pair(Doubles pair, double weight, double first, double second) noexcept
+
+@cython.final
+cdef class Pairs(Joint):
+    cdef bint takes_levels
+    cdef Grid grid
+    cdef list by_level
+    cdef int64_t present[MAX_MEMBERS]
+    cdef double values[MAX_MEMBERS]
+
+    cdef Doubles pair(self, Index first, Index second) noexcept
+    cdef Doubles at_level(self, Index member, Index code)
+    cdef void learn(self, Event event, Index klass, double weight)
+    cdef bint narrow(self, Index member, Index other, Doubles moments, double fewest, Doubles out) noexcept
+    cdef double correlate(
+        self, Index first, Index second, Doubles scales, double pull, Doubles out
+    ) noexcept
+    cdef void _take_pairs(self, Pairs other, list members, list classes, double factor)

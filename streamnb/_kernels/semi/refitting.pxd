@@ -1,0 +1,17 @@
+from streamnb._kernels.c cimport *
+from streamnb._kernels.core cimport Core
+from streamnb._kernels.semi.dependent cimport PairedCore
+from streamnb._kernels.event cimport Event
+from streamnb._kernels.grid cimport Grid, checked
+from streamnb._kernels.naive.mixed cimport NaiveCore
+from streamnb._kernels.semi.pairs cimport Pairs
+
+cdef class RefittingCore(PairedCore):
+    cdef Grid unfitted
+    cdef Index waited
+    cdef int64_t events
+
+    cdef void fit(self)
+    cdef Pairs pairs(self)
+    cdef list members_by_name(self)
+    cdef bint _is_due(self, Index klass, double weight) noexcept

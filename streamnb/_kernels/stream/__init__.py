@@ -1,0 +1,1 @@
+"""The scorer's step, its metrics, and the parsing of cells."""
