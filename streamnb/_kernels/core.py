@@ -258,6 +258,7 @@ class Core:
         """The classes, and an array of rows by classes."""
         _check_width(table, self.reader)
         with self.guard:
+            _check_naming(table, self.known_names())
             classes: Index = self.classes.size
             scores = np.empty((classes, table.rows))
             out: Doubles = doubles(scores)
@@ -288,6 +289,10 @@ class Core:
             if total > keep:
                 self.version += 1
                 self._scale(keep / total)
+
+    def known_names(self) -> list[Any]:
+        """The keys that are evidence."""
+        return self.fields.items
 
     def total_weight(self) -> float:
         return float(self.class_weights.array().sum()) / self.unit
@@ -361,6 +366,21 @@ def _check_width(table: Table, reader: Reader) -> None:
     width = getattr(table, "width", 0)
     if width > MAX_FIELDS and not reader.reads_counts():
         raise ValueError(f"too many features: the limit is {MAX_FIELDS:,}, except in a count model")
+
+
+def _check_naming(table: Any, known: list[Any]) -> None:
+    """Refuse an array where a frame was learned, or the reverse: no column would be evidence."""
+    keys = table.keys
+    if not keys or not known:
+        return
+    sorts = {False} if isinstance(keys, range) else {isinstance(key, str) for key in keys}
+    for name in known:
+        if isinstance(name, str) in sorts:
+            return
+    raise ValueError(
+        f"X's columns are named like {shown(keys[0])}, but the model's features like "
+        f"{shown(known[0])}: an array's columns are 0, 1, ..., and a frame's go by their names"
+    )
 
 
 def _copied(state: Any) -> Any:

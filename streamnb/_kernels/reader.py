@@ -24,6 +24,7 @@ _TRUTHS = {
     for truth in (True, False)
     for spelling in (str(truth), str(truth).lower(), str(truth).upper())
 }
+_ADVICE = ': make it a number or a string, or give it the kind "ignore"'
 _LONGEST_TEXT = cython.declare(cython.int, 1_000_000)
 
 
@@ -166,7 +167,10 @@ class Reader:
                 raise TypeError(f"field {shown(key)}: {shown(value)} is not hashable") from None
             event.add(key, CATEGORY, value)
         else:
-            raise TypeError(f"field {shown(key)}: can't use a value of type {type(value).__name__}")
+            raise TypeError(
+                f"field {shown(key)}: can't use a value of type {type(value).__name__}"
+                + ("" if isinstance(value, list) or self.default != AS_FOUND else _ADVICE)
+            )
 
 
 def is_missing(value: Any) -> cython.bint:

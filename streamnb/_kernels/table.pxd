@@ -43,5 +43,6 @@ cdef class SparseRows(Table):
     cdef readonly Index width
     cdef Integers starts
     cdef int* indices
+    cdef bint holds_bools
     cdef Doubles numbers
     cdef tuple _arrays

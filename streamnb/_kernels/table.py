@@ -163,6 +163,10 @@ class Columns(Table):
                 raise ValueError(f"two columns are named {shown(column.key)}")
             keys.add(column.key)
 
+    @property
+    def keys(self) -> list[Any]:
+        return [each.key for each in self.columns]
+
     def fill(self, row: Index, reader: Reader, event: Event) -> None:
         event.size = 0
         column: Column
@@ -189,6 +193,7 @@ class SparseRows(Table):
         ):
             raise ValueError("the sparse matrix has indices outside its shape")
         self._arrays = starts, indices, numbers
+        self.holds_bools = matrix.dtype.kind == "b"
         self.starts, self.numbers = integers(starts), doubles(numbers)
         self.indices = cython.cast(cython.p_int, integers(indices))
 
@@ -203,5 +208,9 @@ class SparseRows(Table):
             return
         for column in range(self.width):
             stored: cython.bint = entry < end and self.indices[entry] == column
-            reader.put_number(self.keys[column], self.numbers[entry] if stored else 0.0, event)
+            number: float = self.numbers[entry] if stored else 0.0
+            if self.holds_bools:
+                reader.put(self.keys[column], number != 0, event)
+            else:
+                reader.put_number(self.keys[column], number, event)
             entry += stored

@@ -172,6 +172,10 @@ class BayesClassifier(EventCalls, base.Classifier, Generic[CoreT]):
         return self._new_core()
 
     @property
+    def _mutable_attributes(self) -> set[str]:
+        return self._get_params().keys() & _SMOOTHING
+
+    @property
     def _multiclass(self) -> bool:
         return True
 

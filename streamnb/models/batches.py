@@ -26,7 +26,7 @@ def as_table(X: Any) -> Table:
     if array.ndim != 2:
         raise ValueError(
             "X must be a data frame, a two-dimensional array or a sparse matrix, "
-            f"not a {type(X).__name__} of {array.ndim} dimensions"
+            f"not this {type(X).__name__}" + (f" of shape {array.shape}" if array.ndim else "")
         )
     return _array_table(array, range(array.shape[1]))
 

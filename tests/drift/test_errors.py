@@ -93,3 +93,8 @@ def test_late_labels_are_placed_by_the_events_seen():
         if event % 2:
             alerts += monitor.observe_label(0, event > 3000)
     assert [abs(alert.since - 3000) < 40 for alert in alerts] == [True]
+
+
+def test_swapped_arguments_are_refused():
+    with pytest.raises(TypeError, match="the label first"):
+        DriftMonitor().observe_label({"a": 0.9, "b": 0.1}, "a")

@@ -90,7 +90,7 @@ def test_a_matrix_equals_its_rows(kind, form, size):
 @pytest.mark.parametrize("form", ["rows", "csr"])
 @pytest.mark.parametrize("size", [4, 2000])
 def test_a_bad_last_cell_refuses_the_whole_batch(kind, form, size):
-    model = taught(kind(half_life=9), stream(kind, 10))
+    model = taught(kind(half_life=9), [*stream(kind, 10), ({0: 1}, "a")])
     before = snapshot.dumps(model)
     cells = np.ones((size, 3))
     cells[-1, 2] = -1 if kind in COUNTING else math.inf
@@ -173,6 +173,28 @@ def test_a_view_of_a_wide_matrix_equals_its_rows(kind, view):
     by_row, batched = taught(kind(), [(dict(enumerate(x)), y, w) for x, y, w in rows]), kind()
     batched.learn_many(cells, y, weights)
     assert_same(batched, by_row)
+
+
+@each(ALL)
+def test_a_sparse_matrix_of_bools_equals_its_rows(kind):
+    cells, y = np.array([[True, False], [False, False]] * 20), [1, 0] * 20
+    batched = kind()
+    batched.learn_many(sparse.csr_matrix(cells), y)
+    rows = [(dict(enumerate(row)), label) for row, label in zip(cells.tolist(), y, strict=True)]
+    assert_same(batched, taught(kind(), rows))
+    assert batched.predict_many(sparse.csr_matrix(cells)) == pytest.approx(
+        batched.predict_many(cells)
+    )
+
+
+@each(ALL)
+def test_an_array_is_refused_where_a_frame_was_learned_and_the_reverse(kind):
+    frame = pd.DataFrame({"a": [1.0, 2.0], "b": [2.0, 1.0]})
+    for learned, asked in (frame, frame.to_numpy()), (frame.to_numpy(), frame):
+        model = kind()
+        model.learn_many(learned, [0, 1])
+        with pytest.raises(ValueError, match="columns are named like"):
+            model.predict_many(asked)
 
 
 @each(COUNTING)

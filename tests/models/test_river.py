@@ -14,6 +14,7 @@ from river import (
 )
 
 import streamnb
+from streamnb import MultinomialNB
 from tests.models.family import ALL, COUNTING, each, stream, taught
 
 
@@ -79,3 +80,11 @@ def test_answers_rivers_questions_as_river_does(name, question):
     assert ours.p_feature_given_class(*question) == pytest.approx(
         theirs.p_feature_given_class(*question)
     )
+
+
+def test_smoothing_can_be_mutated():
+    model = MultinomialNB()
+    model.learn_one({"a": 3}, "x")
+    model.learn_one({"b": 1}, "y")
+    model.mutate({"alpha": 0.5})
+    assert model.p_feature_given_class("a", "x") == pytest.approx(3.5 / 4)

@@ -63,6 +63,8 @@ class Monitor:
         """Take a label and the class, or the probabilities, served for it. Returns error alerts."""
         if is_missing(y):
             raise ValueError("the label is missing")
+        if isinstance(y, dict):
+            raise TypeError("observe_label takes the label first, and then what was predicted")
         if isinstance(prediction, dict):
             prediction = _likeliest(prediction)
         if prediction is None:

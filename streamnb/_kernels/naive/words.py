@@ -141,6 +141,9 @@ class MultinomialCore(Additive):
             row: Doubles = sums.row(columns[position])
             self.words.add_row(slots[position], row, our_classes, sums.classes, factor)
 
+    def known_names(self) -> list[Any]:
+        return self.words.names.items
+
     def vocabulary_size(self) -> int:
         return self.words.names.size
 
