@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from streamnb import GaussianNB, snapshot
@@ -75,12 +76,13 @@ def test_a_mapping_that_raises_or_calls_the_model_changes_nothing(kind):
 def test_threads_share_a_model(kind):
     model, events = kind(), stream(kind, 240)
     pause = Meddling(lambda: time.sleep(1e-6))
+    frame = pd.DataFrame({"pause": np.ones(30)})
 
     def work(share):
         for x, y in events[share::4]:
             model.learn_one({"pause": pause, **x}, y)
             assert sum(model.predict_proba_one({"pause": pause, **x}).values()) == pytest.approx(1)
-        assert model.predict_proba_many(np.ones((30, 2))).sum() == pytest.approx(30)
+        assert model.predict_proba_many(frame).to_numpy().sum() == pytest.approx(30)
         assert snapshot.loads(snapshot.dumps(model)).classes_
 
     with ThreadPoolExecutor(4) as pool:
