@@ -22,22 +22,24 @@ def consume(
         str | None, Option(metavar="FIELD", help="Join labels by this field, not by the key.")
     ] = None,
     label_wait: Annotated[
-        float, Option(metavar="SECONDS", help="How long an event waits for its label.")
+        float, Option(metavar="SECONDS", min=0, help="How long an event waits for its label.")
     ] = 86_400,
     join_megabytes: Annotated[
-        float, Option(metavar="N", help="Room for the waiting events of each partition.")
+        float, Option(metavar="N", min=0, help="Room for the waiting events of each partition.")
     ] = 64,
     reasons: Annotated[
-        int, Option(metavar="N", help="Add the N most telling features to each prediction.")
+        int, Option(metavar="N", min=0, help="Add the N most telling features to each prediction.")
     ] = 0,
     start: Annotated[
         Literal["earliest", "latest"], Option(help="Where a new group starts reading.")
     ] = "earliest",
     until_idle: Annotated[
-        float | None, Option(metavar="SECONDS", help="Exit once the group has been idle so long.")
+        float | None,
+        Option(metavar="SECONDS", min=0, help="Exit once the group has been idle so long."),
     ] = None,
     session_timeout: Annotated[
-        float, Option(metavar="SECONDS", help="A worker silent for so long is taken for dead.")
+        float,
+        Option(metavar="SECONDS", min=0, help="A worker silent for so long is taken for dead."),
     ] = 10,
     accept: Annotated[
         list[str] | None,
@@ -53,7 +55,7 @@ def consume(
 
     with worker.logs():
         totals = KafkaScorer(
-            model.build(default="naive"),
+            model.build(default="naive", target=target),
             observers=[ProgressLog()],
             topic=topic,
             target=target,

@@ -1,10 +1,10 @@
 """The flags that say how a file is written, shared by `run` and `produce`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from streamnb.cli.terminal import warn
 
@@ -51,12 +51,16 @@ class FileFlags:
         verbatim: Collection[str] = (),
         required: Collection[str] = (),
         optional: Collection[str] = (),
+        features: Collection[object] = (),
+        levels: Mapping[object, Collection[str]] | None = None,
     ) -> "Source":
         from streamnb.sources import Layout, Source
 
         delimiter = "\t" if self.delimiter in ("tab", "\\t") else self.delimiter
         if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
-            raise ValueError(f"--delimiter takes one character, or the word tab, not {delimiter!r}")
+            raise BadParameter(
+                f"--delimiter takes one character, or the word tab, not {delimiter!r}"
+            )
         layout = Layout(
             self.format, delimiter, self.decimal, self.encoding, not self.no_header, self.skip_lines
         )
@@ -68,4 +72,6 @@ class FileFlags:
             optional=optional,
             verbatim=verbatim,
             note=lambda message: warn(f"note: {message}"),
+            features=features,
+            levels=levels,
         )

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import streamnb
-from streamnb.cli.terminal import say, say_json, say_table
+from streamnb.cli.terminal import counted, say, say_json, say_table
 
 SHOWN_CLASSES = 20
 SHOWN_FEATURES = 100
@@ -48,7 +48,8 @@ def inspect(
     say_table(rows, "<<<")
     if len(features) > SHOWN_FEATURES or len(counts) > SHOWN_CLASSES:
         say()
-        say(f"--json prints all {len(counts):,} classes and {len(features):,} features.")
+        everything = f"{counted(len(counts), 'class')} and {counted(len(features), 'feature')}"
+        say(f"--json prints everything: {everything}.")
 
 
 def weight(count: float) -> str:

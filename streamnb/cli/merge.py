@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import streamnb
 from streamnb.cli.outputs import check_outputs
-from streamnb.cli.terminal import say
+from streamnb.cli.terminal import counted, say
 
 
 def merge(
@@ -27,4 +27,5 @@ def merge(
             raise ValueError(f"{files[0]} and {file}: {error}") from error
     streamnb.save(merged, save)
     counts = merged.class_counts
-    say(f"Saved {save}: {len(counts)} classes, with a weight of {sum(counts.values()):,.0f}.")
+    classes = counted(len(counts), "class")
+    say(f"Saved {save}: {classes}, with a weight of {sum(counts.values()):,.0f}.")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Option
+from typer import BadParameter, Option
 
 import streamnb
 
@@ -28,7 +28,8 @@ class ModelFlags:
         Option(help="The classifier. By default adaptive for a file, naive for a topic."),
     ] = None
     half_life: Annotated[
-        float | None, Option(metavar="N", help="Old evidence halves every N learned events.")
+        float | None,
+        Option(metavar="N", min=1e-3, max=1e20, help="Old evidence halves every N learned events."),
     ] = None
     text: Annotated[list[str] | None, columns_option("Read this column as free text.")] = None
     category: Annotated[list[str] | None, columns_option("Read this column as categories.")] = None
@@ -41,13 +42,19 @@ class ModelFlags:
         Literal["alert", "forget", "reset"], Option(help="What to do when the model goes stale.")
     ] = "alert"
     false_alarms: Annotated[
-        float, Option(metavar="N", help="False drift alerts to tolerate per million events.")
+        float,
+        Option(
+            metavar="N",
+            min=1e-9,
+            max=1000,
+            help="False drift alerts to tolerate per million events.",
+        ),
     ] = 1.0
     load: Annotated[
         Path | None, Option(metavar="MODEL", help="Start from a saved model, with its settings.")
     ] = None
 
-    def build(self, default: ModelName) -> Any:
+    def build(self, default: ModelName, target: str | None = None) -> Any:
         """The model that the flags describe."""
         settings: dict[str, Any] = {
             "half_life": self.half_life,
@@ -56,17 +63,19 @@ class ModelFlags:
         }
         settings = {name: value for name, value in settings.items() if value not in (None, {})}
         if self.load is not None:
-            return self.loaded(self.load, settings)
+            return self.loaded(self.load, settings, target)
         name = self.model or ("semi" if self.parents else default)
         if self.parents and name != "semi":
-            raise ValueError(f"--parents needs --model semi, not {name}")
+            raise BadParameter(f"--parents needs --model semi, not {name}")
         return getattr(streamnb, CLASS_NAMES[name])(**settings)
 
-    def loaded(self, path: Path, settings: dict[str, Any]) -> Any:
+    def loaded(self, path: Path, settings: dict[str, Any], target: str | None) -> Any:
         model = streamnb.load(path)
         found = type(model).__name__
         if self.model is not None and CLASS_NAMES[self.model] != found:
             raise ValueError(f"{path} holds {found}, not {self.model}: leave out --model")
+        if target in model._core.fields.items:
+            raise ValueError(f"{target!r} is a feature of {path}, so it can't be the target")
         for name, value in settings.items():
             if (saved := getattr(model, name, None)) != value:
                 raise ValueError(
@@ -80,7 +89,9 @@ class ModelFlags:
         for kind in ("text", "category", "ignore"):
             for column in getattr(self, kind) or ():
                 if kinds.setdefault(column, kind) != kind:
-                    raise ValueError(f"{column!r} is given to both --{kinds[column]} and --{kind}")
+                    raise BadParameter(
+                        f"{column!r} is given to both --{kinds[column]} and --{kind}"
+                    )
         return kinds
 
     def declared_parents(self) -> dict[str, list[str]]:
@@ -89,6 +100,6 @@ class ModelFlags:
             child, _, parents = declaration.partition("=")
             names = [name.strip() for name in parents.split(",")]
             if not child.strip() or not all(names):
-                raise ValueError(f"--parents takes CHILD=PARENT1,PARENT2, not {declaration!r}")
+                raise BadParameter(f"--parents takes CHILD=PARENT1,PARENT2, not {declaration!r}")
             declared.setdefault(child.strip(), []).extend(names)
         return declared

@@ -1,6 +1,7 @@
 """`streamnb run`: predict each row of a file, then learn its label."""
 
 import sys
+from collections.abc import Collection
 from contextlib import ExitStack, closing, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from streamnb.cli.file_flags import File, FileFlags
 from streamnb.cli.model_flags import ModelFlags
 from streamnb.cli.outputs import STANDARD, check_outputs, open_output
 from streamnb.cli.progress import Interruption, progress_bar
-from streamnb.cli.summary import print_summary, summary_of
+from streamnb.cli.summary import note_odd_classes, print_summary, summary_of
 from streamnb.cli.terminal import say_json
 
 if TYPE_CHECKING:
@@ -89,6 +90,8 @@ def run(
                 replay.write_report(report, title=Path(source.stream.name).name)
         finally:
             summary = summary_of(scorer, replay.rejected, replay.alert_count)
+            if target not in (settings.category or ()):
+                note_odd_classes(summary)
             with redirect_stdout(sys.stderr if STANDARD in streams.values() else sys.stdout):
                 say_json(summary) if json else print_summary(summary)
     return interruption.status
@@ -98,19 +101,38 @@ def start(
     file: str, target: str | None, settings: ModelFlags, layout: FileFlags, must_learn: bool
 ) -> tuple[Any, "Source"]:
     """The model and the open file, each set up by what the other declares."""
-    model = settings.build(default="adaptive")
+    required = [*settings.kinds()]
+    # On the target, --category only says how to read the file: it is no setting of the model.
+    spelled = settings.category or []
+    settings = replace(settings, category=[name for name in spelled if name != target])
+    model = settings.build(default="adaptive", target=target)
     kinds = getattr(model, "kinds", None) or {}
+    features = model._core.fields.items.copy()
     related = [name for pair in settings.declared_parents().items() for name in (pair[0], *pair[1])]
     if target in related:
         raise ValueError(f"{target!r} is the target, so --parents can't name it")
-    required = [*settings.kinds(), *related]
+    required += related
     # A loaded model may score a file that has no labels, or that spells its columns otherwise.
-    optional = [name for name in (*kinds, *model._core.fields.items) if isinstance(name, str)]
+    optional = [name for name in (*kinds, *features) if isinstance(name, str)]
     if target is not None and settings.load is not None and not must_learn:
         optional.append(target)
-    verbatim = {name for name, kind in kinds.items() if kind != "number"}
-    source = layout.open(file, target, verbatim, required, optional)
+    verbatim = {*spelled, *(name for name, kind in kinds.items() if kind != "number")}
+    levels = levels_like_missing(model, target)
+    source = layout.open(file, target, verbatim, required, optional, features, levels)
     if settings.load is None and (declared := [c for c in source.categories if c not in kinds]):
         categories = [*(settings.category or ()), *declared]
         model = replace(settings, category=categories).build(default="adaptive")
     return model, source
+
+
+def levels_like_missing(model: Any, target: str | None) -> dict[object, Collection[str]]:
+    """By column, the classes and levels such as NA that the model has learned."""
+    from streamnb._kernels.naive.mixed import NaiveCore
+    from streamnb.sources.spelling import NO_NUMBER
+
+    core = model._core
+    learned = {target: core.classes}
+    if isinstance(core, NaiveCore):
+        tables = zip(core.fields.items, NaiveCore.dump_statistics(core)["levels"], strict=True)
+        learned.update((name, table["names"]) for name, table in tables if table)
+    return {name: NO_NUMBER.intersection(names.items) for name, names in learned.items()}

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from streamnb.cli.terminal import say, say_table
+from streamnb.cli.terminal import counted, say, say_table, warn
 
 if TYPE_CHECKING:
     from streamnb.scorer import Scorer
@@ -21,10 +21,29 @@ def summary_of(scorer: "Scorer", rejected: int = 0, alerts: int = 0) -> dict[str
     }
 
 
+def note_odd_classes(summary: dict[str, Any]) -> None:
+    """Point out labels that were learned, but were probably not meant as classes."""
+    from streamnb.sources.spelling import NO_NUMBER
+
+    classes = [label for label, scores in summary["classes"].items() if scores["support"]]
+    for label in classes:
+        if label == "None" or label in NO_NUMBER:
+            warn(f"note: {label!r} is learned as a class: if it means no label, leave it empty")
+    are_scattered = len(classes) * 2 > summary["labelled"] or float in map(type, classes)
+    if len(classes) > SHOWN_CLASSES and are_scattered:
+        warn(
+            f"note: {summary['labelled']:,} labels make {len(classes):,} classes. streamnb "
+            "predicts classes, not quantities: if the target is one, group it into a few ranges"
+        )
+
+
 def print_summary(summary: dict[str, Any]) -> None:
     say(
-        "{model}: {events:,} events, {labelled:,} labelled, {rejected:,} rejected, "
-        "{alerts:,} drift alert{s}".format(**summary, s="" if summary["alerts"] == 1 else "s")
+        "{model}: {}, {labelled:,} labelled, {rejected:,} rejected, {}".format(
+            counted(summary["events"], "event"),
+            counted(summary["alerts"], "drift alert"),
+            **summary,
+        )
     )
     if not summary["labelled"]:
         return

@@ -15,6 +15,15 @@ def printable(value: object) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
 
 
+def counted(count: int, noun: str) -> str:
+    """A count with its noun.
+
+    >>> counted(1, "event"), counted(1200, "class")
+    ('1 event', '1,200 classes')
+    """
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+
+
 def say(line: str = "") -> None:
     """Print one line of results on standard output."""
     print(printable(line))

@@ -36,7 +36,7 @@ class Arff(Delimited):
             header.append(unquoted(declared[1]))
         else:
             raise ValueError("the ARFF file has no @data line")
-        super().__init__(lines, ",", len(header), wanted.name_columns(header))
+        super().__init__(lines, ",", len(header), wanted.name_columns(header), wanted.note)
         self._zeros = [self.levels.get(at, ["0"])[0] for at in range(self.width)]
 
     def is_plain(self, chunk: str) -> bool:

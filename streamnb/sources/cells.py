@@ -12,7 +12,7 @@ from streamnb.sources.batch import BadRow, Batch, Coded, Column, merged
 from streamnb.sources.conventions import Conventions
 from streamnb.sources.delimited import Block, Delimited
 from streamnb.sources.naming import Wanted, folded
-from streamnb.sources.spelling import MAYBE_NO_WORD, NO_NUMBER
+from streamnb.sources.spelling import MAYBE_NO_WORD, NO_NUMBER, NULLS
 
 TOTALS = ("total", "totals", "total:", "grand total", "subtotal", "sum")
 
@@ -30,6 +30,7 @@ class CellReader:
         free = set(range(len(self._names))) - self._verbatim - {self._target}
         self._conventions = Conventions(rows.delimiter, mark, sorted(free), self._target)
         self._noted: set[int] = set()
+        self._noted_labels: set[str] = set()
         self._is_live = is_live
 
     def batches(self, exact: bool) -> Iterator[Batch]:
@@ -99,14 +100,25 @@ class CellReader:
     def _value(self, at: int, word: str) -> Any:
         if not word or word == "?":
             return None
-        if at in self._verbatim:
+        if word in NO_NUMBER:
+            return None if self._is_missing(at, word) else word
+        if at == self._target or at in self._verbatim:
             return word
-        if word.lower() in NO_NUMBER:
-            return word if self._conventions.has_words.get(at) else None
-        if at == self._target:
-            return word
+        self._conventions.check_mark(at, word)
         number = self._conventions.number(word)
         return word if number is None else number
+
+    def _is_missing(self, at: int, word: str) -> bool:
+        name, may_be_real = self._names[at], word not in NULLS
+        if word in self._wanted.levels.get(name, ()) or (may_be_real and at in self._verbatim):
+            return False
+        if at != self._target:
+            return not (may_be_real and self._conventions.has_words.get(at))
+        if word not in self._noted_labels:
+            self._noted_labels.add(word)
+            advice = f": --category {name!r} makes it a class" if may_be_real else ""
+            self._wanted.note(f"the label {word!r} is read as missing, and not learned{advice}")
+        return True
 
     def _note_mixed(self, at: int, codes: NDArray[np.int32], values: list[Any]) -> None:
         used = [values[code] for code in dict.fromkeys(codes[codes >= 0].tolist())]

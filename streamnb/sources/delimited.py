@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 
 from streamnb._kernels.stream.spans import cell_spans
 from streamnb.sources.batch import BadRow
-from streamnb.sources.header import is_open, split
+from streamnb.sources.header import NUMBER, is_open, split
 from streamnb.sources.layout import MAX_ROW_CHARACTERS, SAMPLE_ROWS
 from streamnb.sources.lines import OVERLONG_LINE, TOO_LONG, WRONG_ENCODING, Lines, flaw_in
 
@@ -58,13 +58,22 @@ def packed(cells: list[str]) -> Spans:
 class Delimited:
     """The rows below a header that has `width` cells, of which those in `names` are wanted."""
 
-    def __init__(self, lines: Lines, delimiter: str, width: int, names: dict[int, str]) -> None:
+    def __init__(
+        self,
+        lines: Lines,
+        delimiter: str,
+        width: int,
+        names: dict[int, str],
+        note: Callable[[str], None],
+    ) -> None:
         self.lines = lines
         self.delimiter = delimiter
         self.width = width
         self.names = names
         self._needed = max(names, default=-1) + 1
         self._quotes_are_stray_until = 0
+        self._note = note
+        self._has_noted_quotes = False
 
     def blocks(self) -> Iterator[Block]:
         part = max(WHOLE_CHUNK, self.width * PART_PER_COLUMN)
@@ -205,9 +214,35 @@ class Delimited:
             cells = next(reader)
         except csv.Error:
             cells = []
-        if cells and self._fits(cells):
+        if cells and self._fits(cells) and not self._swallows_rows(first, reader.line_num, cells):
             self.lines.skip(reader.line_num - 1)
             return cells
         # Searching these lines again from each open quote among them would take quadratic time.
         self._quotes_are_stray_until = self.lines.number + reader.line_num - 1
         return None
+
+    def _swallows_rows(self, first: str, count: int, cells: list[str]) -> bool:
+        """Whether a row of `count` lines is plainly several rows, between two stray quotes."""
+        quoted = "".join(cell for cell in cells if "\n" in cell)
+        if self.width > 1 and self.delimiter not in quoted:
+            return False
+        lines = [first, *filter(None, map(self.lines.peek, range(count - 1)))]
+        rows = [split(line, self.delimiter) for line in lines]
+        rows = [
+            [*row[:-1], *row[-1].split(self.delimiter)] if is_open(row) else row for row in rows
+        ]
+        rows = [row for row in rows if len(row) == self.width]
+        if len(rows) * 2 <= len(lines):
+            return False
+        # Prose has a space after its commas, and only a program doubles the quotes in a cell.
+        is_text = any(sign in quoted for sign in ('"', self.delimiter + " ", self.delimiter + "\n"))
+        shapes = {(not NUMBER.match(row[0]), not NUMBER.match(row[-1])) for row in rows}
+        if not is_text and len(shapes) == 1 and quoted.count(self.delimiter) > 1:
+            return True
+        if not self._has_noted_quotes:
+            self._has_noted_quotes = True
+            self._note(
+                f"lines {self.lines.number} to {self.lines.number + count - 1} look like rows, but "
+                "quotes make them one, as they may later lines: remove any quote that is stray"
+            )
+        return False

@@ -11,7 +11,7 @@ from streamnb.sources.batch import BadRow, Batch
 from streamnb.sources.json_columns import JsonColumns
 from streamnb.sources.layout import MAX_ROW_CHARACTERS, SAMPLE_ROWS
 from streamnb.sources.lines import TOO_LONG, WRONG_ENCODING, Lines, check_text, flaw_in
-from streamnb.sources.naming import Wanted, listed
+from streamnb.sources.naming import Wanted, folded, listed
 
 OBJECT = msgspec.json.Decoder(dict[str, Any])
 OBJECTS = msgspec.json.Decoder(list[dict[str, Any]])
@@ -147,6 +147,8 @@ def with_wanted_names(batches: Iterator[Batch], wanted: Wanted) -> Iterator[Batc
     count = 0
     for batch in batches:
         records: list[dict[str, Any]] = [batch.columns] if batch.columns else batch.records
+        if not count and len(batch.records) == 1:
+            check_not_wrapped(batch.records[0], wanted)
         for at, record in enumerate(records):
             is_searching = count + at < SAMPLE_ROWS or wanted.target in absent
             if not is_searching and not renamed:
@@ -163,11 +165,27 @@ def with_wanted_names(batches: Iterator[Batch], wanted: Wanted) -> Iterator[Batc
         if count < SAMPLE_ROWS <= count + len(batch.lines):
             for name in sorted(absent):
                 wanted.note(f"no field {name!r} in the first {SAMPLE_ROWS} records: {listed(seen)}")
+            wanted.check_features(dict.fromkeys(renamed.get(name, name) for name in seen))
         count += len(batch.lines)
         yield batch
     for name in sorted(absent):
         if count and (count < SAMPLE_ROWS or name == wanted.target):
             raise ValueError(f"no field {name!r}: the fields are {listed(seen)}")
+    if 0 < count < SAMPLE_ROWS:
+        wanted.check_features(dict.fromkeys(renamed.get(name, name) for name in seen))
+
+
+def check_not_wrapped(record: dict[str, Any], wanted: Wanted) -> None:
+    """An API's answer holds its records in a list under some key."""
+    sought = {folded(str(name)) for name in (*wanted.required, *wanted.features)}
+    if sought.isdisjoint(map(folded, paths(record))):
+        for key, value in record.items():
+            first = value[0] if isinstance(value, list) and value else None
+            if isinstance(first, dict) and sought.intersection(map(folded, paths(first))):
+                raise ValueError(
+                    f"the records are inside the field {listed([key])}: "
+                    "pass that array alone, as jq can extract it"
+                )
 
 
 def paths(record: dict[str, Any]) -> list[str]:

@@ -1,16 +1,19 @@
-"""Points out categories that were probably meant to be one, such as "Male" and "male."."""
+"""Points out categories that were probably meant to be one, such as "Male" and "male.", or text."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 
 from streamnb.sources.batch import Batch, Coded
 from streamnb.sources.layout import SAMPLE_ROWS
-from streamnb.sources.naming import folded
+from streamnb.sources.naming import Wanted, folded
 
 # A column with more distinct values than this is text or ids, where near misses are no mistake.
 FEW_LEVELS = 30
+# Too few words for a model to take it as text unasked.
+PHRASE = re.compile(r"[^\W\d]+ [^\W\d]+(?: \w+)?|\w+ [^\W\d]+ [^\W\d]+")
 
 
-def noting_lookalikes(batches: Iterator[Batch], note: Callable[[str], None]) -> Iterator[Batch]:
+def noting_lookalikes(batches: Iterator[Batch], wanted: Wanted) -> Iterator[Batch]:
     """The same batches. The first rows are searched, and each column is noted at most once."""
     levels: dict[str, dict[str, None]] = {}
     rows = 0
@@ -20,9 +23,9 @@ def noting_lookalikes(batches: Iterator[Batch], note: Callable[[str], None]) -> 
                 levels.setdefault(name, {})[word] = None
             rows += len(batch.lines)
         if rows >= SAMPLE_ROWS:
-            report(levels, note)
+            report(levels, SAMPLE_ROWS, wanted)
         yield batch
-    report(levels, note)
+    report(levels, rows, wanted)
 
 
 def words_in(batch: Batch, rows: int) -> Iterator[tuple[str, str]]:
@@ -35,12 +38,17 @@ def words_in(batch: Batch, rows: int) -> Iterator[tuple[str, str]]:
             yield from ((name, value) for value in values if isinstance(value, str))
 
 
-def report(levels: dict[str, dict[str, None]], note: Callable[[str], None]) -> None:
+def report(levels: dict[str, dict[str, None]], rows: int, wanted: Wanted) -> None:
     for name, words in levels.items():
+        is_free = name != wanted.target and name not in wanted.verbatim and not wanted.features
+        if is_free and sum(map(bool, map(PHRASE.fullmatch, words))) > max(FEW_LEVELS, 0.8 * rows):
+            wanted.note(f"column {name!r} has phrases that seldom repeat: --text reads their words")
         first: dict[str, str] = {}
         for word in words if len(words) <= FEW_LEVELS else ():
             plain = folded(word).rstrip(".")
             if (twin := first.setdefault(plain, word)) != word and plain not in ("true", "false"):
-                note(f"column {name!r} has both {twin[:60]!r} and {word[:60]!r}, which differ")
+                wanted.note(
+                    f"column {name!r} has both {twin[:60]!r} and {word[:60]!r}, which differ"
+                )
                 break
     levels.clear()

@@ -2,20 +2,21 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 LISTED_COLUMNS = 60
+LISTED_FEATURES = 5
 
 
 def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def listed(names: Iterable[str]) -> str:
-    shown = [repr(name[:60]) for name in names]
-    more = f" and {len(shown) - LISTED_COLUMNS} more" if len(shown) > LISTED_COLUMNS else ""
-    return ", ".join(shown[:LISTED_COLUMNS]) + more
+def listed(names: Iterable[object], most: int = LISTED_COLUMNS) -> str:
+    shown = [repr(name[:60] if isinstance(name, str) else name) for name in names]
+    more = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,29 @@ class Wanted:
     optional: Collection[str]
     verbatim: Collection[str]
     note: Callable[[str], None]
+    features: Collection[object]
+    levels: Mapping[object, Collection[str]]
+
+    def check_features(self, found: Collection[str]) -> None:
+        """Object if a loaded model would get nothing to go by, and note it if it would get less."""
+        absent = [name for name in self.features if name not in found]
+        for name in absent:
+            if self.target in found and folded(str(name)) == folded(self.target or ""):
+                raise ValueError(f"{name!r} is a feature of the model, so it can't be the target")
+        missed = listed(absent, LISTED_FEATURES)
+        if len(absent) < len(self.features):
+            if absent:
+                self.note(f"the model also uses {missed}, which the input lacks")
+        elif absent and not any(isinstance(name, str) for name in absent):
+            raise ValueError(
+                f"the model's features ({missed}) have no names that a column could match: "
+                "train it on a data frame or a file, not on an array"
+            )
+        elif absent:
+            raise ValueError(
+                f"the input has none of the model's features ({missed}): "
+                f"its columns are {listed(found)}"
+            )
 
     def respellings(self, found: Collection[str]) -> dict[str, str]:
         """The wanted name for each found one that differs from it only in case or spacing."""
@@ -57,4 +81,5 @@ class Wanted:
                 names[at] = f"{name} (column {at + 1})"
                 self.note(f"{name!r} names more than one column: reading one as {names[at]!r}")
             seen.add(name)
+        self.check_features(dict.fromkeys(names.values()))
         return names

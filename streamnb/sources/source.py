@@ -1,7 +1,7 @@
 """One input, whatever its format."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -36,7 +36,8 @@ class Source:
 
     `target` and the `required` columns must be there, and `optional` ones may be; all are matched
     in any case, and take the spelling given. `verbatim` columns are never read as numbers. `note`
-    is told whatever is skipped or assumed.
+    is told whatever is skipped or assumed. A loaded model gives its `features`, of which some must
+    be there, and by column its `levels` that would otherwise be read as missing.
 
     Attributes:
         unit: What a row's place counts: "line", or "record" where rows are not lines.
@@ -53,16 +54,18 @@ class Source:
         optional: Collection[str] = (),
         verbatim: Collection[str] = (),
         note: Callable[[str], None] = lambda message: None,
+        features: Collection[object] = (),
+        levels: Mapping[object, Collection[str]] | None = None,
     ) -> None:
         if target is not None and target not in optional:
             required = [target, *required]
         self.target = target
-        self._note = note
+        self._wanted = Wanted(target, required, optional, verbatim, note, features, levels or {})
         self.unit = "line"
         self.categories: list[str] = []
         self.stream = Stream(file)
         try:
-            self._read = self._open(layout, Wanted(target, required, optional, verbatim, note))
+            self._read = self._open(layout, self._wanted)
         except BaseException:
             self.close()
             raise
@@ -79,7 +82,7 @@ class Source:
     def tables(self) -> Iterator[Batch]:
         """The rows as they arrive, in the form that is quickest to score."""
         usual = self.stream.piece_size
-        for batch in noting_lookalikes(self._read(False), self._note):
+        for batch in noting_lookalikes(self._read(False), self._wanted):
             # Each column has a cost for each batch, so wide files are read in larger pieces.
             self.stream.piece_size = usual * min(8, 1 + len(batch.columns or ()) // WIDE_COLUMNS)
             yield batch
@@ -116,7 +119,7 @@ class Source:
         if format == "arff":
             arff = Arff(lines, wanted)
             return self._cells(arff, ".", self._with_categories(arff, wanted))
-        rows = Delimited(lines, *read_header(lines, layout, wanted))
+        rows = Delimited(lines, *read_header(lines, layout, wanted), wanted.note)
         return self._cells(rows, MARKS[layout.decimal], wanted)
 
     def _cells(self, rows: Delimited, mark: str | None, wanted: Wanted) -> Read:
@@ -133,7 +136,8 @@ class Source:
         ]
         if self.categories:
             wanted.note(f"declared as categories, as if by --category: {listed(self.categories)}")
-        return replace(wanted, verbatim={*wanted.verbatim, *nominal})
+        levels = dict([*wanted.levels.items(), *nominal.items()])
+        return replace(wanted, verbatim={*wanted.verbatim, *nominal}, levels=levels)
 
 
 def json_reader(read: Callable[[JsonColumns | None], Iterator[Batch]], wanted: Wanted) -> Read:

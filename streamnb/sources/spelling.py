@@ -2,10 +2,16 @@
 
 import re
 
-# Missing values in a column of numbers. Among words they are words: NA is also North America.
+# What spreadsheets, databases and programs write for no value, exactly as they spell it.
+NULLS = frozenset(
+    {"NULL", "null", "NaN", "nan", "<NA>", "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!"}
+    | {"#NAME?", "#NULL!", "#SPILL!", "#CALC!"}
+)
+# Missing in a column of numbers. Among words the rest are words: NA is also North America.
 NO_NUMBER = frozenset(
-    {"na", "n/a", "n.a.", "nan", "null", "<na>", "\\n"}
-    | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
+    spell(word)
+    for word in (*NULLS, "NA", "N/A", "N.A.")
+    for spell in (str, str.lower, str.upper, str.title)
 )
 CURRENCIES = "$€£¥₹₩₽₺₪"
 FULL_WIDTH = "\uff04-\uff19"  # Digits and signs, as East Asian keyboards type them.

@@ -231,7 +231,7 @@ def test_an_output_never_overwrites_the_input(cli, data, flag):
         (f"{RUN} --text zip --category zip", "both --text and --category"),
         (f"{RUN} --parents zip", "CHILD=PARENT"),
         (f"{RUN} --parents zip=size", "needs --model semi"),
-        (f"{RUN} --half-life 0", "half_life"),
+        (f"{RUN} --half-life 0", "--half-life"),
         (f"{RUN} --delay -1", "--delay"),
         (f"{RUN} --delimiter ab", "one character"),
         (f"{RUN} --encoding rot13", "--encoding"),

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from streamnb.sources import BadRow, delimited, stream
 from streamnb.sources.lines import Lines
-from streamnb.sources.spelling import NO_NUMBER
+from streamnb.sources.spelling import NO_NUMBER, NULLS
 from tests.sources.reading import bad_lines, good, read
 
 CLEAN = "size,town,label\n1234.5,Oslo,yes\n0.25,São Paulo,no\n,Lima,yes\n-3,,no\n"
@@ -105,6 +105,46 @@ def test_every_marker_of_a_missing_number(path):
     markers = [spelling for marker in NO_NUMBER for spelling in (marker, marker.upper())]
     rows = read(path, "x,label\n1,a\n" + "".join(f"{marker},a\n" for marker in markers))
     assert rows[1:] == [{"label": "a"}] * len(markers)
+
+
+@pytest.mark.parametrize("wanted", [{}, {"verbatim": ["town", "label"]}])
+def test_errors_and_nulls_are_missing_wherever_they_stand(path, wanted):
+    content = "x,town,label\n1,Oslo,a\n" + "".join(f"1,{null},{null}\n" for null in NULLS)
+    assert read(path, content, wanted=wanted)[1:] == [{"x": 1}] * len(NULLS)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'n,label\n950,a\n1.200,b\n"2.400,50",b\n',
+        'n,label\n"2.400,50",a\n1.200,b\n',
+        'n,label\n950,a\n1.200,b\n"980,5",b\n',
+        "v;n;label\n2.1;950;a\n2.1;1.200;b\n2.2;2.400,50;b\n",
+        pytest.param("n,label\n" + "1.200,a\n" * 1100 + '"2.400,50",b\n', id="late"),
+    ],
+)
+def test_a_column_that_shows_the_other_mark_is_not_misread(path, content):
+    with pytest.raises(ValueError, match=r"'1\.200'.*--decimal"):
+        read(path, content)
+    assert read(path, decimal="comma")[1]["n"] == 1200
+
+
+def test_two_stray_quotes_swallow_no_rows(path):
+    rows = read(path, 'id,city,label\n1,Paris,a\n2,",b\n3,",a\n4,Rome,b')
+    assert (bad_lines(rows), [row["id"] for row in good(rows)]) == ([3, 4], [1, 4])
+    rows = read(path, 'id,part,label\n1,"pipe,a\n2,nut,b\n3,pipe 5",a\n')
+    assert (bad_lines(rows), [row["id"] for row in good(rows)]) == ([2], [2, 3])
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_noted"),
+    [("1 Elm St, Flat 2\nYork, UK", True), ("a,b\nc,d", True), ("Hi,\nsee you\nsoon", False)],
+)
+def test_a_cell_of_several_lines_is_kept_and_noted_if_they_look_like_rows(path, cell, is_noted):
+    notes = []
+    rows = read(path, "id,text,label\n" + f'1,"{cell}",a\n' * 2, notes=notes)
+    assert [row["text"] for row in rows] == [cell, cell]
+    assert [note[:27] for note in notes] == ["lines 2 to 3 look like rows"] * is_noted
 
 
 def test_later_rows_settle_an_ambiguous_number(path):
