@@ -7,7 +7,7 @@ from typer import Option
 
 from streamnb.cli.kafka_flags import ConnectionFlags, Group, show_logs
 from streamnb.cli.outputs import check_outputs
-from streamnb.cli.terminal import say
+from streamnb.cli.terminal import counted, say
 
 
 def export(
@@ -33,4 +33,5 @@ def export(
     )
     snapshot.save(model, save)
     counts = model.class_counts
-    say(f"saved {save}: {len(counts)} classes, {sum(counts.values()):,.0f} labels")
+    labels = counted(round(sum(counts.values())), "label")
+    say(f"saved {save}: {counted(len(counts), 'class')}, {labels}")

@@ -8,7 +8,7 @@ from typer import Option
 from streamnb.cli.file_flags import File, FileFlags
 from streamnb.cli.kafka_flags import ConnectionFlags, Topic
 from streamnb.cli.model_flags import columns_option
-from streamnb.cli.terminal import say, warn
+from streamnb.cli.terminal import counted, say, warn
 
 BAD_ROWS_SHOWN = 10
 
@@ -62,4 +62,5 @@ def produce(
             rate=rate,
             **connection.keywords(),
         )
-    say(f"sent {sent:,} events to {topic}" + (f"; {bad:,} bad rows not sent" if bad else ""))
+    unsent = f"; {counted(bad, 'bad row')} not sent" if bad else ""
+    say(f"sent {counted(sent, 'event')} to {topic}{unsent}")

@@ -14,7 +14,6 @@ import time
 from streamnb.cli import main
 from streamnb.consumers import ledger, recovery, shard
 
-SIGNAL, POINT = signal.Signals[sys.argv[1]], sys.argv[2]
 reached = []
 
 
@@ -80,6 +79,7 @@ def slow_read(client, reader, ends, tick, read=ledger.read):
 
 
 if __name__ == "__main__":
+    SIGNAL, POINT = signal.Signals[sys.argv[1]], sys.argv[2]
     take_over = recovery.take_over
     recovery.take_over = lambda *arguments: StepwiseWriter(take_over(*arguments))
     ledger.read = slow_read
