@@ -56,6 +56,7 @@ def send_at_rate(stream, values, rate, count):
         if (early := started + number / rate - time.time()) > 0.002:
             time.sleep(early)
         producer.produce(stream.events, values[number % len(values)], repr(time.time()))
+        producer.poll(0)  # delivery reports fill its queue otherwise
     producer.flush()
 
 

@@ -22,6 +22,7 @@ import polars as pl
 import vowpalwabbit
 from river import naive_bayes as river_bayes
 from sklearn import naive_bayes as sklearn_bayes
+from threadpoolctl import threadpool_limits
 
 import streamnb
 from benchmarks.timing import Timed, over, race, readable
@@ -221,6 +222,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="cells whose 'model way shape' matches")
     parser.add_argument("--json", type=Path, help="also write the rows here")
     options = parser.parse_args()
+    threadpool_limits(1)  # idle BLAS threads spin, which would count as anybody's CPU time
     rows = []
     print("| Model | Call | Way in | Shape | Time | Floor | Faster than |\n" + "|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:

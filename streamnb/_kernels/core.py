@@ -126,10 +126,15 @@ class Core:
 
     def learn_event(self, event: Event, label: Any, weight: float) -> None:
         """Learn the whole event with a positive, checked weight, or raise and change nothing."""
-        try:
-            klass: Index = self.classes.find(label)
-        except TypeError:
-            klass = -1
+        klass: Index = -1
+        slot: Index
+        for slot in range(min(self.classes.size, 4)):  # few labels are quicker met than hashed
+            klass = slot if self.classes.items[slot] is label else klass
+        if klass < 0:
+            try:
+                klass = self.classes.find(label)
+            except TypeError:
+                klass = -1
         unknown: Index = self.locate(event)
         if klass < 0 or unknown:
             check_label(label)

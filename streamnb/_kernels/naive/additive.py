@@ -112,7 +112,7 @@ class Additive(Core):
                         self._learn_cell(klass, sums.row(row)[klass])
 
     def _learn_numbers(self, block: Block, rows: Index, codes: Integers, weights: Doubles) -> None:
-        sums: Grid = Grid(self.classes.size, LINES * block.width)
+        sums: Grid = Grid(self.classes.size, LINES * block.step)
         column: Column
         start: Index = 0
         position: Index
@@ -129,7 +129,7 @@ class Additive(Core):
             start += block.rows
         for position, column in enumerate(block.columns):
             for klass in range(self.classes.size):
-                self.learn_sums(column.key, klass, sums.row(klass) + position, block.width)
+                self.learn_sums(column.key, klass, sums.row(klass) + position, block.step)
 
     def score_columns(self, table: Table, out: Doubles) -> None:
         numeric, others = self._split(cython.cast(Columns, table))

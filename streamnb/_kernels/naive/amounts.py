@@ -84,16 +84,17 @@ def _sum_block(
     threshold: float = rule.threshold
     binary: cython.bint = rule.binary
     width: Index = block.width
+    step: Index = block.step
     row: Index
     column: Index
     for row in range(block.rows):
         weight: float = weights[row]
         values: Doubles = block.values + row * width
-        lines: Doubles = sums + codes[row] * LINES * width
+        lines: Doubles = sums + codes[row] * LINES * step
         for column in range(width if weight > 0 else 0):
             count: float = values[column]
             lines[column] += weight * _amount(count, threshold, binary)
-            lines[width + column] += count if count > 0 else 0.0
+            lines[step + column] += count if count > 0 else 0.0
 
 
 def _score_column(

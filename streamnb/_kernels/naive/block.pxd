@@ -5,6 +5,7 @@ from streamnb._kernels.table cimport BLOCK, Column
 
 cdef enum:
     LINES = 3
+    NARROW = 32
 
 cdef Index cached_rows(Index width) noexcept
 cdef Index _adjacent(list columns, Index first, Index most) except -1
@@ -15,7 +16,7 @@ cdef Vectorised _find_faults(Doubles values, Index count, int64_t signs, Integer
 cdef class Block:
     cdef list columns
     cdef Doubles values
-    cdef Index rows, width, height
+    cdef Index rows, width, height, step
     cdef Column _first
     cdef object _memory
     cdef Doubles _copy

@@ -11,10 +11,9 @@ if not cython.compiled:
     from streamnb._kernels.table import BLOCK, Column
 
     LINES = 3  # the most sums, or terms, that a model keeps for a column and class
+    NARROW = 32  # columns a block, unless a matrix's rows can be read in place
 
 
-# Columns a block: of a frame, and of a matrix whose rows can be read in place.
-_GATHERED = cython.declare(cython.int, 32)
 _WIDEST_TIMES_CLASSES = cython.declare(cython.int, 65_536)
 
 
@@ -24,8 +23,9 @@ class Block:
     def __init__(self, columns: list[Any], first: Index, classes: Index) -> None:
         self._first: Column = columns[first]
         adjacent: Index = _adjacent(columns, first, _WIDEST_TIMES_CLASSES // classes)
-        self.columns = columns[first : first + max(adjacent, _GATHERED)]
+        self.columns = columns[first : first + max(adjacent, NARROW)]
         self.width = len(self.columns)
+        self.step = max(self.width, NARROW)  # from one line of sums to the next
         self._side_by_side = adjacent == self.width
         self.height = cached_rows(self.width)
         self._memory = np.empty(self.width * min(self.height, self._first.rows))

@@ -1,5 +1,5 @@
 cimport cython
-from streamnb._kernels.naive.block cimport Block
+from streamnb._kernels.naive.block cimport NARROW, Block
 from streamnb._kernels.c cimport *
 from streamnb._kernels.event cimport NUMBER, Event
 from streamnb._kernels.grid cimport Grid, checked
@@ -9,6 +9,9 @@ cdef enum:
 
 cdef void add_moment(Doubles moment, double weight, double mean, double squares) noexcept
 cdef Vectorised add_row_moments(Block block, Integers codes, Doubles weights, Doubles sums) noexcept
+cdef inline void _pool_rows(
+    Block block, Integers codes, Doubles weights, Doubles sums, Index step
+) noexcept
 cdef inline void _pool(Doubles moment, Index step, double weight, double mean, double squares) noexcept
 cdef dict describe_moment(Doubles moment, double unit)
 

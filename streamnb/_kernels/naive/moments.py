@@ -9,7 +9,7 @@ if not cython.compiled:
     from streamnb._kernels.c import Doubles, Index, Integers, Vectorised, isnan, sqrt
     from streamnb._kernels.event import NUMBER, Event
     from streamnb._kernels.grid import Grid, checked
-    from streamnb._kernels.naive.block import Block
+    from streamnb._kernels.naive.block import NARROW, Block
 
     # A moment is three doubles; SQUARES is the weighted sum of squared deviations from the mean.
     WEIGHT, MEAN, SQUARES, MOMENT_SIZE = range(4)
@@ -25,18 +25,23 @@ def add_moment(moment: Doubles, weight: float, mean: float, squares: float) -> N
 
 def add_row_moments(block: Block, codes: Integers, weights: Doubles, sums: Doubles) -> Vectorised:
     """Pool each row of a block into its class's lines of `sums`, skipping NaN."""
-    width: Index = block.width
+    if block.step == NARROW:  # with a constant, the compiler sees that the lines can't overlap
+        _pool_rows(block, codes, weights, sums, NARROW)
+    else:
+        _pool_rows(block, codes, weights, sums, block.step)
+
+
+def _pool_rows(block: Block, codes: Integers, weights: Doubles, sums: Doubles, step: Index) -> None:
+    width: Index = min(block.width, step)
     row: Index
     column: Index
     for row in range(block.rows):
         weight: float = weights[row]
         values: Doubles = block.values + row * width
-        lines: Doubles = sums + codes[row] * MOMENT_SIZE * width
+        lines: Doubles = sums + codes[row] * MOMENT_SIZE * step
         for column in range(width if weight > 0 else 0):
             gap: cython.bint = isnan(values[column])
-            _pool(
-                lines + column, width, 0.0 if gap else weight, 0.0 if gap else values[column], 0.0
-            )
+            _pool(lines + column, step, 0.0 if gap else weight, 0.0 if gap else values[column], 0.0)
 
 
 def _pool(moment: Doubles, step: Index, weight: float, mean: float, squares: float) -> None:
