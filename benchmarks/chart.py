@@ -26,15 +26,16 @@ ratios = {
     for row in rows
     if row["shape"] in USUAL_SHAPES
 }
+leather.theme.label_color = "#333"
 chart = leather.Chart("Times faster than the peer's model of the same name")
 for peer, colour in ("river", "#2f6fb0"), ("scikit-learn", "#d9822b"):
     found = {
         f"{model}.{call}": ratios[model, way, call][peer]
-        for way, call, rival in reversed(BARS)
-        for model in reversed(MODELS)
+        for way, call, rival in BARS
+        for model in MODELS
         if rival == peer
     }
-    bars = [(math.log10(ratio), f"{name}: {ratio:.0f}x") for name, ratio in found.items()]
+    bars = [(math.log10(ratio), f"{name}: {ratio:.3g}x") for name, ratio in found.items()]
     chart.add_bars(bars, name=peer, fill_color=colour)
 chart.add_x_scale(0, 3)
 chart.add_x_axis(ticks=[0, 1, 2, 3], tick_formatter=lambda power, *_: f"{10**power}x")
