@@ -2,7 +2,9 @@
 
 import os
 import platform
+import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -12,7 +14,13 @@ from setuptools import Extension, find_packages, setup
 FLAGS = ["-O3", "-g0", "-fno-trapping-math", "-fno-math-errno", "-ffp-contract=off"]
 FLAGS += ["-Wno-attributes"]  # pointers to Vectorised functions carry its attribute, harmlessly
 # What `Vectorised` in c.pxd stands for. Where the loader can choose, it adds an AVX2 variant.
-CAN_CHOOSE = platform.machine() == "x86_64" and platform.libc_ver()[0] == "glibc"
+# That takes gcc: clang refuses the attribute on a pointer to the function.
+COMPILER = os.environ.get("CC") or sysconfig.get_config_var("CC")
+CAN_CHOOSE = (
+    platform.machine() == "x86_64"
+    and platform.libc_ver()[0] == "glibc"
+    and "Free Software Foundation" in subprocess.getoutput(f"{COMPILER} --version")
+)
 VARIANTS = '__attribute__((target_clones("avx2", "default")))' if CAN_CHOOSE else ""
 DIRECTIVES = {
     "language_level": 3,
