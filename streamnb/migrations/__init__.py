@@ -6,12 +6,12 @@ What a step returns is still untrusted: whoever restores it checks it.
 
 from typing import Any
 
-from streamnb.migrations import v1
+from streamnb.migrations import v1, v2
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # By version, and then by kind of state: the function that gives the next version's state.
-_STEPS = {1: v1.STEPS}
+_STEPS = {1: v1.STEPS, 2: v2.STEPS}
 
 
 class NewerFormat(ValueError):
