@@ -38,11 +38,7 @@ class GivenLearner(Learner):
         if self.decision is not None:
             prediction = self.classes.of_prediction(fields.get(self.decision), served.label)
         probabilities = {prediction: 1.0} if names is None else self._probabilities(names, fields)
-        served.clear()
-        served.take(probabilities)
-        if prediction is not None:
-            served.choose(prediction)
-        served.look_up(ranked)
+        served.answer(probabilities, prediction, ranked)
 
     def learn(self, event: Event, fields: Any, label: Any, weight: float, opinions: Any) -> None:
         """The model learns elsewhere, if at all."""

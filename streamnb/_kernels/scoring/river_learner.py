@@ -47,11 +47,7 @@ class RiverLearner(Learner):
                 label: probabilities[side] if len(names) == 2 else 1.0
                 for side, label in names.items()
             }
-        served.clear()
-        served.take(probabilities)
-        if prediction is not None:
-            served.choose(prediction)
-        served.look_up(ranked)
+        served.answer(probabilities, prediction, ranked)
 
     def learn(self, event: Event, fields: Any, label: Any, weight: float, opinions: Any) -> None:
         weighted = {} if weight == 1 else {"w": weight}  # Many of river's models take none.

@@ -14,6 +14,7 @@ cdef class Served(dict):
     cdef dict complete
     cdef public object id, kept, reasons
 
+    cdef void answer(self, object probabilities, object prediction, list ranked)
     cdef void take(self, object probabilities)
     cdef void choose(self, object klass)
     cdef void look_up(self, list ranked)

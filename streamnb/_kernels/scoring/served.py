@@ -71,6 +71,14 @@ class Served(dict):  # type: ignore[type-arg]
         """Those of all classes, even where `top` has left only the likeliest in this dict."""
         return self if self.complete is None else self.complete
 
+    def answer(self, probabilities: Any, prediction: Any, ranked: list[Any]) -> None:
+        """Hold what another model said. Without its `prediction`, the likeliest class is chosen."""
+        self.clear()
+        self.take(probabilities)
+        if prediction is not None:
+            self.choose(prediction)
+        self.look_up(ranked)
+
     def take(self, probabilities: Any) -> None:
         """Hold these probabilities, and choose the first of the likeliest classes."""
         self.choice: Any = None
