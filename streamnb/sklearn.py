@@ -8,6 +8,7 @@ import numpy as np
 from streamnb.models.adaptive import AdaptiveBayes
 from streamnb.models.base import BayesClassifier
 from streamnb.models.counting import CountClassifier
+from streamnb.models.semi_naive import SemiNaiveBayes
 
 try:
     from scipy.sparse import issparse
@@ -20,7 +21,7 @@ except ImportError as error:
         'streamnb.sklearn needs scikit-learn 1.6 or later: pip install "streamnb[sklearn]"'
     ) from error
 
-__all__ = ["Classifier"]
+__all__ = ["Classifier", "expected_failed_checks"]
 
 _NESTED = "model__"
 
@@ -174,3 +175,15 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         result = np.full((len(scores), len(places)), unlearned)
         result[:, [places[label] for label in self.model_.classes_]] = np.asarray(scores)
         return result
+
+
+def expected_failed_checks(estimator: Classifier) -> dict[str, str]:
+    """The checks that can't hold and why, for `check_estimator` and `parametrize_with_checks`."""
+    model, failures = estimator._template(), {}
+    if isinstance(model, AdaptiveBayes | SemiNaiveBayes) or getattr(model, "half_life", None):
+        for sort in "dense", "sparse":
+            name = f"check_sample_weight_equivalence_on_{sort}_data"
+            failures[name] = "the check shuffles the rows, and the model heeds their order"
+    if isinstance(model, CountClassifier):
+        failures["check_positive_only_tag_during_fit"] = "the refusal is in other words"
+    return failures

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 from streamnb import AdaptiveBayes, GaussianNB, MultinomialNB, NaiveBayes
-from streamnb.sklearn import Classifier
+from streamnb.sklearn import Classifier, expected_failed_checks
 from streamnb.storage.model_files import dumps
 from tests.models.family import ALL, each, stream, taught
 
@@ -26,21 +26,14 @@ def frame(kind=NaiveBayes, size=150):
     return pd.DataFrame([x for x, _ in events]), np.array([y for _, y in events])
 
 
-def not_applying(estimator):
-    if estimator.model is None:
-        names = [f"check_sample_weight_equivalence_on_{sort}_data" for sort in ("dense", "sparse")]
-        return dict.fromkeys(names, "the check shuffles the rows, and AdaptiveBayes heeds order")
-    if isinstance(estimator.model, MultinomialNB):
-        return {"check_positive_only_tag_during_fit": "the refusal is in other words"}
-    return {}
-
-
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")  # its own, on a NaN label
 @pytest.mark.parametrize("model", [None, NaiveBayes(), MultinomialNB()], ids=str)
 def test_estimator_checks(model):
     estimator = Classifier(model)
-    estimator_checks.check_estimator(estimator, expected_failed_checks=not_applying(estimator))
+    declared = expected_failed_checks(estimator)
+    results = estimator_checks.check_estimator(estimator, expected_failed_checks=declared)
+    assert {each["check_name"] for each in results if each["status"] == "xfail"} == {*declared}
 
 
 def test_columns_other_than_those_fitted_are_refused():
