@@ -9,12 +9,14 @@ import gzip
 import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 from river import drift
+from scipy.signal import lfilter
 
 import streamnb
 from benchmarks.timing import over, race, readable
@@ -150,16 +152,32 @@ def rare_class(options: argparse.Namespace) -> None:
 def steps(options: argparse.Namespace) -> None:
     print("Steps of three deviations in 20,000 events, found within 200 (target: 90%)")
     seeds = max(options.seeds // 10, 1)
-    for count in (20, 50):
+    for correlation, count in product((0, 0.5, 0.6, 0.7), (20, 50)):
         starts = np.linspace(0, 20_000, count + 2, dtype=int)[1:-1]
         level = 3 * (np.searchsorted(starts, np.arange(20_000), "right") % 2)
         found = 0
         for seed in range(seeds):
-            monitor = DriftMonitor()
-            values = np.random.default_rng(seed).normal(level).tolist()
-            told = [alert.at for value in values for alert in monitor.observe({"v": value})]
+            monitor, shocks = DriftMonitor(), np.random.default_rng(seed).normal(size=20_000)
+            values = level + lfilter([(1 - correlation**2) ** 0.5], [1, -correlation], shocks)
+            told = [a.at for value in values.tolist() for a in monitor.observe({"v": value})]
             found += sum(any(0 <= at - start < 200 for at in told) for start in starts)
-        print(f"  {count} steps: {found / (count * seeds):.1%}")
+        print(f"  {count} steps, noise correlated by {correlation}: {found / (count * seeds):.1%}")
+
+
+def learning(options: argparse.Namespace) -> None:
+    """Steady streams of 8,000 events, from those with no signal to those with much."""
+    kinds: Counter[str] = Counter()
+    for seed in range(options.seeds):
+        rng = np.random.default_rng(seed)
+        values = rng.normal(size=(8000, width := rng.choice([2, 5, 10, 20])))
+        odds = values @ rng.normal(size=(width, rng.choice([2, 2, 3, 5]))) / width**0.5
+        odds *= rng.choice([0, 0.5, 1.5, 3])
+        odds[:, 0] += rng.choice([0, 1, 3, 5])
+        labels = (odds + rng.gumbel(size=odds.shape)).argmax(axis=1)
+        scorer = Scorer(streamnb.AdaptiveBayes(), target="y", monitor=DriftMonitor())
+        scorer.score_table(as_table(pd.DataFrame(values).add_prefix("x").assign(y=labels)))
+        kinds.update(alert.change for alert in scorer.alerts)
+    print(f"Alerts in {options.seeds} steady runs of a new AdaptiveBayes: {dict(kinds)}")
 
 
 def cost(options: argparse.Namespace) -> None:
@@ -229,7 +247,7 @@ def streams(options: argparse.Namespace) -> None:
 
 PARTS = {
     part.__name__: part
-    for part in (false_alarms, delays, naming, rare_class, steps, recovery, cost, streams)
+    for part in (false_alarms, delays, naming, rare_class, steps, learning, recovery, cost, streams)
 }
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ from streamnb.migrations import FORMAT_VERSION, NewerFormat, upgrade
 from streamnb.options import FALSE_ALARMS
 
 SAME_CHANGE = 1000  # events after an incident's first alert in which its other signals may give way
+# Errors follow a change at once, but one that comes within a young reference is dated late.
+SAME_ERRORS = 256
 
 
 class DriftMonitor(Monitor):
@@ -80,6 +82,10 @@ class DriftMonitor(Monitor):
         """
         alert = Alert.of(**fields)
         grace = 0 if alert.subject == self.incident_subject else SAME_CHANGE
+        if alert.kind == "error":
+            # The slower a rise is to show, the vaguer its onset. It also waits for the labels.
+            doubt = 2 * (alert.at - alert.since) + max(self.events - self.labels, 0)
+            grace = min(grace, SAME_ERRORS + doubt)
         if not self.incidents or alert.since > self.incident_at + grace:
             self.incidents += 1
             self.incident_at, self.incident_subject = alert.at, alert.subject
@@ -99,7 +105,7 @@ class DriftMonitor(Monitor):
             restored = stored.restore(Monitor(1.0, None, None), current["monitor"])
         except NewerFormat:
             raise
-        except (ValueError, TypeError, OverflowError, msgspec.MsgspecError) as error:
+        except (ValueError, TypeError, KeyError, OverflowError, msgspec.MsgspecError) as error:
             raise ValueError(f"the drift monitor's state is damaged: {error}") from None
         with self.lock:
             for name in self.STATE:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 NAMES = {"accuracy": "accuracy", "roc_auc": "ROC AUC", "precision": "precision", "recall": "recall"}
 _ROWS = {metric: row for row, metric in enumerate(NAMES)}
+LABEL_VARIANCE, EXCESS_VARIANCE = 2, 4  # two of the columns
 MEAN = 2  # the view of all classes; views 0 and 1 are those of the metrics' ranked classes
 WATCHED = "accuracy", "roc_auc"  # precision and recall trade against each other
 BLIND_SPOT = "An estimate can't see a change in what the features mean: only labels show that."
@@ -16,6 +17,8 @@ class Figure(NamedTuple):
     """The events that it rests on: for the ROC AUC of a class, those on its rarer side."""
     label_variance: float
     event_variance: float
+    excess_variance: float
+    """Of an estimate: what the errors of earlier ones show beyond luck."""
 
     @property
     def variance(self) -> float:
@@ -24,15 +27,16 @@ class Figure(NamedTuple):
     @property
     def band(self) -> float:
         """The measured value is this near an estimate 19 times in 20."""
-        return min(1.96 * math.sqrt(self.label_variance), max(self.value, 1 - self.value))
+        error = math.sqrt(self.label_variance + self.excess_variance)
+        return min(1.96 * error, max(self.value, 1 - self.value))
 
 
 def figure_of(figures: Any, metric: str, view: int) -> Figure | None:
     row = _ROWS[metric]
-    weight, value, by_labels, by_events = figures[row and row + 3 * view].tolist()
+    weight, value, *variances = figures[row and row + 3 * view].tolist()
     if weight < 1e-9:
         return None
-    return Figure(value / weight, weight, by_labels / weight**2, by_events / weight**2)
+    return Figure(value / weight, weight, *(variance / weight**2 for variance in variances))
 
 
 def figures_of(figures: Any, view: int) -> dict[str, Figure | None]:

@@ -16,9 +16,17 @@ from streamnb._kernels.scoring.figures import SHAPE, figures
 from streamnb._kernels.scoring.period_counter import MOST_CLASSES, PeriodCounter
 from streamnb._kernels.scoring.score_counts import ScoreCounts
 from streamnb.options import Duration, duration
-from streamnb.scoring.figures import MEAN, WATCHED, figures_of, values_of
+from streamnb.scoring.figures import (
+    EXCESS_VARIANCE,
+    LABEL_VARIANCE,
+    MEAN,
+    WATCHED,
+    figures_of,
+    values_of,
+)
 from streamnb.scoring.metrics import Metrics
 from streamnb.scoring.performance_watch import Marks, PerformanceWatch
+from streamnb.scoring.residuals import Residuals
 from streamnb.scoring.time import iso_time
 
 USUAL_PERIOD, EVENTS_A_CLASS = 1000, 100  # by default a period is the longer of the two
@@ -28,7 +36,6 @@ MOST_PERIODS = 256
 MOST_WAITING = 2000  # histograms of one class, 20 KB each, in periods that wait for labels
 NEVER = 2**62
 SCORED_ROWS = [1, 4, 7]  # of the figures: those of ROC AUC
-LABEL_VARIANCE = 2  # and their column
 
 
 @dataclass
@@ -54,7 +61,9 @@ def joint_estimate(periods: list[Period]) -> Any:
     shares = [p.events / (p.events + p.calibrated_on + PRIOR_LABELS) for p in periods]
     shared = estimates[:, :, LABEL_VARIANCE] * np.reshape(shares, (-1, 1))
     total = estimates.sum(axis=0)
-    total[:, LABEL_VARIANCE] += np.sqrt(shared).sum(axis=0) ** 2 - shared.sum(axis=0)
+    added = np.sqrt(shared).sum(axis=0) ** 2 - shared.sum(axis=0)
+    total[:, EXCESS_VARIANCE] *= 1 + added / (total[:, LABEL_VARIANCE] + 1e-300)
+    total[:, LABEL_VARIANCE] += added
     return np.maximum(total, 0)
 
 
@@ -82,6 +91,7 @@ class Performance(PeriodCounter):
         self.reference: Any = None
         self.is_reference = False
         self.watch = PerformanceWatch(self._assess, learns, false_alarms)
+        self.residuals = Residuals()
         self.time = math.nan  # when the open period began
         self._waiting: dict[int, Period] = {}  # those with `labels`, the longest unused first
 
@@ -119,7 +129,7 @@ class Performance(PeriodCounter):
             return [*self.closed]
         known = ScoreCounts()
         known.absorb(self.watch.calibration())
-        known.absorb(self.late_labels)
+        self._add_labels(known, self.late_labels)
         return [*self.closed, self._open_period(known)]
 
     def measured(self, period: Period) -> Any:
@@ -164,13 +174,19 @@ class Performance(PeriodCounter):
         self.end = 0
 
     def begin_reference(self) -> None:
-        self.is_reference, self.end = True, NEVER
+        self.is_reference = True
 
     def end_reference(self) -> None:
-        """What was counted since `begin_reference` calibrates the rest, and is in no period."""
-        self.reference = self._assess(self.labels, None)
-        self.watch.begin(self.events, self.labels)
-        self.events, self.labels, self.end = ScoreCounts(), ScoreCounts(), 0
+        """What was counted since `begin_reference` calibrates the rest. Its periods are dropped,
+        having shown how far an estimate may be off."""
+        self._close()
+        for period in [*self._waiting.values()]:
+            self._settle(period)
+        self.residuals.rewind(self.start)
+        self.watch.begin()
+        self.reference = self._assess(self.watch.known, None)
+        self.closed, self.start, self.end, self.time = [], 0, 0, math.nan
+        self.from_time, self.until_time = -math.inf, math.inf
         self.is_reference = False
 
     def _assess(self, table: ScoreCounts, known: ScoreCounts | None) -> Any:
@@ -183,22 +199,32 @@ class Performance(PeriodCounter):
             found[SCORED_ROWS if known is None or known.total else ...] = 0
         return found
 
+    def _add_labels(self, calibration: ScoreCounts, labels: ScoreCounts) -> None:
+        """What a model said before it had learned anything tells nothing of its later scores."""
+        if labels.total:
+            is_whole = len(self.classes) < MOST_CLASSES
+            calibration.absorb(labels.predicted() if self.watch.learns and is_whole else labels)
+
     def _open_period(self, known: ScoreCounts) -> Period:
         estimated, events = self._assess(self.events, known), int(self.events.total)
+        for period in self._waiting.values():
+            self._note_residuals(period)
+        self.residuals.widen(estimated, known.total, self.watch.learns)
         labels = self.labels if self.labels.total else None
         return Period(self.start, events, self.time, known.total, estimated, labels=labels)
 
     def _close(self, is_last: bool = False) -> None:
         watch, view, end = self.watch, self.view, self.start + int(self.events.total)
-        if self.late_labels.total:
-            watch.fresh.absorb(self.late_labels)
+        self._add_labels(watch.fresh, self.late_labels)
         known = watch.calibration()
         if self.events.total:
             self._keep(self._open_period(known))
         watch.recent.absorb(self.events)
-        self.findings += watch.judge_events(known, view, end, is_last)
-        watch.fresh.absorb(self.labels)
-        self.findings += watch.judge_labels(view, end, is_last)
+        if not self.is_reference:
+            self.findings += watch.judge_events(known, view, end, is_last)
+        self._add_labels(watch.fresh, self.labels)
+        if not self.is_reference:
+            self.findings += watch.judge_labels(view, end, is_last)
         self.events, self.labels, self.late_labels = ScoreCounts(), ScoreCounts(), ScoreCounts()
         self.start, self.earlier_end = end, 0
 
@@ -236,8 +262,14 @@ class Performance(PeriodCounter):
             self._settle(next(iter(self._waiting.values())))
 
     def _settle(self, period: Period) -> None:
-        period.measured, period.labels = self.measured(period), None
-        self._waiting.pop(period.start, None)
+        if self._waiting.pop(period.start, None):
+            period.measured, period.labels = self.measured(period), None
+            self._note_residuals(period)
+
+    def _note_residuals(self, period: Period) -> None:
+        if self.residuals.lacks(period.start, period.labelled):
+            measured = self.measured(period)
+            self.residuals.note(period.start, period.calibrated_on, period.estimated, measured)
 
     def _as_data(self, period: Period, view: int) -> dict[str, Any]:
         estimated = values_of(figures_of(period.estimated, view), with_bands=True)
@@ -267,6 +299,7 @@ class Performance(PeriodCounter):
             "marks": msgspec.to_builtins(self.watch.marks),
             "open": [self.start, self.end, self.time],
             "reference": self.reference,
+            "residuals": self.residuals.dump(),
             "periods": np.array(heads, float).reshape(-1, 4),
             "figures": np.array([(p.estimated, p.measured) for p in closed]).reshape(-1, SHAPE[1]),
             "waiting": [[p.start, p.labels.dump()] for p in self._waiting.values() if p.labels],
@@ -296,6 +329,7 @@ class Performance(PeriodCounter):
             self.from_time = time - self.length
         if state["reference"] is not None:
             self.reference = checked(state["reference"], SHAPE)
+        self.residuals.restore(state["residuals"])
         stored = checked(state["figures"], (2 * SHAPE[0] * len(heads), SHAPE[1]))
         for head, both in zip(heads.tolist(), stored.reshape(-1, 2, *SHAPE), strict=True):
             self.closed.append(Period(int(head[0]), int(head[1]), head[2], head[3], *both))

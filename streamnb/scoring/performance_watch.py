@@ -74,10 +74,11 @@ class PerformanceWatch:
         both.absorb(self.fresh)
         return both
 
-    def begin(self, events: ScoreCounts, labels: ScoreCounts) -> None:
-        """Start from a reference, all of which counts the same."""
-        self.usual, self.known = events, labels
-        self.marks.labels = labels.total
+    def begin(self) -> None:
+        """Take what is not yet judged as the reference, all of which counts the same."""
+        self.usual, self.known = self.recent, self.fresh
+        self.recent, self.fresh = ScoreCounts(), ScoreCounts()
+        self.marks.labels = self.known.total
 
     def judge_events(self, known: ScoreCounts, view: int, end: int, is_last: bool) -> list[Finding]:
         """Both sides get one calibration, so that only a change in the scores can show."""

@@ -8,6 +8,7 @@ def test_the_demo_catches_its_drift_and_recovers(tmp_path, monkeypatch, capsys):
     assert main(["demo"]) == 0
     out = capsys.readouterr().out
     assert "injected" in out
+    assert "2 drift incidents" in out
     assert re.search(r"at +[89]\d\d  hue-mean: mean rose", out)
     assert re.search(r"at 1,4\d\d  errors: error rate rose", out)
     before, during, after = map(float, re.findall(r"^accuracy \S.* (\S+)$", out, re.M))

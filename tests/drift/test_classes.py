@@ -66,6 +66,20 @@ def test_a_model_that_is_learning_a_rare_class_raises_nothing(seed):
     assert scorer.alerts == []
 
 
+@pytest.mark.parametrize("classes", [2, 3, 6])
+def test_a_model_that_can_only_guess_raises_nothing(classes, rng):
+    scorer = Scorer(AdaptiveBayes(), target="y", monitor=DriftMonitor())
+    for a, b in rng.normal(size=(8000, 2)).tolist():
+        scorer.score({"a": a, "b": b, "y": int(rng.integers(classes))})
+    assert scorer.alerts == []
+
+
+@pytest.mark.parametrize(("before", "after", "count"), [(0.24, 0.36, 0), (0.3, 0.5, 1)])
+def test_scores_that_only_move_about_the_labels_share_are_no_alert(before, after, count, rng):
+    scores = steps((before, 3000), (after, 2000)) + rng.uniform(-0.01, 0.01, 5000) - 0.02
+    assert [alert.change for alert in serve(scores, rng.random(5000) < 0.28)] == ["score"] * count
+
+
 def test_a_scorer_watches_the_scores(rng):
     scorer = Scorer(NaiveBayes(), target="y", monitor=DriftMonitor(), positive=1)
     for score in (rng.uniform(0, 0.04, 6000) * steps((1, 4000), (10, 2000))).tolist():

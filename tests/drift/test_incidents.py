@@ -1,5 +1,7 @@
 import copy
 
+import pytest
+
 from streamnb import DriftMonitor
 from streamnb.drift import incidents
 from tests.drift.streams import steps, watch
@@ -39,3 +41,18 @@ def test_a_new_stream_is_compared_with_the_reference_and_counted_from_its_start(
     [alert] = watch(monitor, a=rng.normal(2, size=500), b=rng.normal(2, size=500))
     assert (alert.feature, alert.since, alert.incident) == ("b", 0, 1)
     assert alert.at < 200
+
+
+@pytest.mark.parametrize(("delay", "incident"), [(0, 2), (700, 1)])
+def test_errors_join_an_earlier_change_only_if_late_labels_could_explain_the_gap(
+    delay, incident, rng
+):
+    monitor, alerts = DriftMonitor(), []
+    for event, value in enumerate(rng.normal(5 * FIRST).tolist()):
+        alerts += monitor.observe({"v": value})
+        if event >= delay:
+            alerts += monitor.observe_label(0, int(rng.random() < (0.9 if event > 2700 else 0.1)))
+    assert [(alert.kind, alert.incident) for alert in alerts] == [
+        ("feature", 1),
+        ("error", incident),
+    ]

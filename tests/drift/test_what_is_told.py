@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from streamnb.drift import incidents
-from tests.drift.streams import steps, watch
+from tests.drift.streams import autocorrelated, steps, watch
 
 TIME = np.arange(20_000)
 LATE = TIME >= 10_000
@@ -26,6 +26,16 @@ def test_large_clean_steps_are_told_however_many_come(signs, count, noise, rng):
     ]
     assert sum(found) >= 0.9 * count
     assert len(incidents(alerts)) == len(alerts) <= count
+
+
+@pytest.mark.parametrize(("correlation", "size"), [(0.5, 3), (0.6, 4), (0.7, 4)])
+def test_steps_are_told_through_correlated_noise(correlation, size, rng):
+    time = np.arange(60_000)
+    starts = time[500:-500:400]
+    level = size * (np.searchsorted(starts, time, "right") % 2)
+    alerts = watch(v=level + autocorrelated(rng, len(time), correlation))
+    found = sum(any(0 <= alert.at - at < 200 for alert in alerts) for at in starts)
+    assert 0.9 * len(starts) <= found <= len(alerts) <= len(starts)
 
 
 @pytest.mark.parametrize("period", [130, 260, 400, 700, 2000])

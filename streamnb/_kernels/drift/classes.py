@@ -4,10 +4,12 @@ from typing import Any
 
 import cython
 
+from streamnb._kernels.drift.watch_classes import SMALLEST_SCORE_CHANGE
 from streamnb._kernels.scoring.labels import caseless, label_of
 
 if not cython.compiled:
-    from streamnb._kernels.base.c import Index
+    from streamnb._kernels.base.c import Index, sqrt
+    from streamnb._kernels.drift.change_test import BLOCK
     from streamnb._kernels.drift.watch import Watch
     from streamnb._kernels.drift.watch_classes import ClassWatch, RankWatch, ScoreWatch
     from streamnb._kernels.drift.watch_levels import LONGEST_NAME
@@ -24,6 +26,11 @@ _MOST = cython.declare(cython.double, 0.6)
 # A move that ends within this factor of the class's share is taken for that.
 _LEARNED = cython.declare(cython.int, 200)
 _NEAR_SHARE = cython.declare(cython.double, 3.0)
+# A model guesses until its recalls add up to more than 1 by so many standard errors. The likeliest
+# class is then a near tie that swings as it learns, unless one has more than this share of labels.
+_SKILL = cython.declare(cython.double, 3.0)
+_LOPSIDED = cython.declare(cython.double, 0.8)
+_GUESSING = cython.declare(cython.int, 1000)  # events after the last label, as it then stands still
 _MOST_SPELLINGS = cython.declare(cython.int, 4096)  # remembered, to spare reading them again
 
 
@@ -39,11 +46,12 @@ def key_of(label: Any) -> Any:
 
 
 class Classes:
-    STATE = ("watches", "labels", "scored")
+    STATE = ("watches", "labels", "scored", "guesses_until")
 
     def __init__(self) -> None:
         self.watches: list[ClassWatch] = []
         self.labels = self.scored = 0  # how many have come, and how many classes have scores
+        self.guesses_until = 0  # the event until which the model is taken to be guessing
         self.index: dict[Any, ClassWatch | None] = {}
         self.keys: dict[str, Any] = {}
         # The last two classes looked up, which on most streams are all there are.
@@ -113,11 +121,17 @@ class Classes:
         if is_paired and watch.scores.test.mean(watch.scores.test.blocks, 0) > 0.5:
             return None  # the rarer class tells the same change
         finding = watch.scores.review(predicted, now, rarity)
-        if finding is not None and 0 < watch.labels < _LEARNED:
-            share: float = watch.labels / cython.cast(cython.double, self.labels)
-            if share / _NEAR_SHARE < finding["after"] < share * _NEAR_SHARE:
-                return None
+        if finding is None or self._is_learning(watch, finding["before"], finding["after"]):
+            return None
         return _named(finding, watch)
+
+    def _is_learning(self, watch: ClassWatch, before: float, after: float) -> bool:
+        """Whether the mean score only moved about the class's share, as the labels' luck does."""
+        share: float = watch.labels / max(cython.cast(cython.double, self.labels), 1.0)
+        if watch.labels < _LEARNED:
+            return share / _NEAR_SHARE < after < share * _NEAR_SHARE
+        least: float = SMALLEST_SCORE_CHANGE * share * (1 - share)
+        return max(abs(before - share), abs(after - share)) < least
 
     def add_rank(
         self, klass: Any, score: float, is_its: cython.bint, now: Index, rarity: float
@@ -138,10 +152,29 @@ class Classes:
         if watch is None:
             return None
         watch.labels += 1
-        if watch.labels > _NEARLY_ALL * self.labels or not watch.recall.count(not wrong, now):
+        watch.hits += not wrong
+        if self.labels % BLOCK == 0:
+            self.guesses_until = now + _GUESSING if self._guesses() else 0
+        if now < self.guesses_until or watch.labels > _NEARLY_ALL * self.labels:
+            return None
+        if not watch.recall.count(not wrong, now):
             return None
         share: float = watch.labels / cython.cast(cython.double, self.labels)
         return _named(watch.recall.review("recall", share, _RECALL_FALL, now, rarity), watch)
+
+    def _guesses(self) -> bool:
+        """However a model guesses, the recalls of all classes add up to 1."""
+        recalls: float = 0.0
+        variance: float = 0.0
+        watch: ClassWatch
+        for watch in self.watches:
+            if watch.labels > _LOPSIDED * self.labels:
+                return False
+            if watch.labels:
+                recall: float = watch.hits / cython.cast(cython.double, watch.labels)
+                recalls += recall
+                variance += recall * (1 - recall) / watch.labels
+        return abs(recalls - 1) <= _SKILL * sqrt(variance)
 
     def restart_scores(self) -> None:
         watch: ClassWatch
@@ -157,6 +190,7 @@ class Classes:
                 watch.ranking.restart()
 
     def rewind(self, elapsed: Index) -> None:
+        self.guesses_until = 0
         watch: ClassWatch
         part: Watch | None
         for watch in self.watches:

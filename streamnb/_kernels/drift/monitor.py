@@ -194,7 +194,7 @@ class Monitor:
                     self._tell_of_feature(slot, finding)
         if prediction is not None:
             self.predicted += 1
-            if self.predicted > WARM_UP:
+            if self.predicted > WARM_UP and now >= self.classes.guesses_until:
                 # A young model's answers wander as it learns, though the stream is steady.
                 self.predictions.wander = 10.0 / self.predicted
                 finding = self.predictions.add(prediction, now, rarity)

@@ -10,6 +10,13 @@ cdef enum:
 
 ctypedef double Sums[KEPT + 1]
 
+cdef struct Noise:
+    double squares
+    double moves
+    double tilt
+
+cdef double _jump(Doubles sums, Index split, Index width) noexcept
+
 @cython.final
 cdef class StepFinder:
     cdef public double recent[KEPT]
@@ -20,4 +27,4 @@ cdef class StepFinder:
     cdef void clear(self) noexcept
     cdef double value(self, Index ago) noexcept
     cdef Index find(self) noexcept
-    cdef double noise(self, Index first, Index count, double mean) noexcept
+    cdef Noise noise(self, Index first, Index count, double mean) noexcept

@@ -35,7 +35,7 @@ cdef class ScoreWatch(MeanWatch):
 @cython.final
 cdef class ClassWatch:
     cdef public str name
-    cdef public Index labels
+    cdef public Index labels, hits
     cdef public FallWatch recall
     cdef public RankWatch ranking
     cdef public ScoreWatch scores

@@ -22,7 +22,8 @@ _SLIVER = cython.declare(cython.double, 1.0 / 30)
 _COLLAPSE = cython.declare(cython.double, 0.2)
 # New rivals between two ranked events. Ranks among the same rivals would not be independent.
 _FRESH_RIVALS = cython.declare(cython.int, 4)
-_SMALLEST_SCORE_CHANGE = cython.declare(cython.double, 0.4)  # as a share of the mean score
+SMALLEST_SCORE_CHANGE = 0.4  # as a share of the mean score
+_SMALLEST_SCORE_CHANGE = cython.declare(cython.double, SMALLEST_SCORE_CHANGE)
 # A model that learns knows a class's share only so well. This many standard errors are its own.
 _LEARNING_ERRORS = cython.declare(cython.double, 5.0)
 
@@ -148,16 +149,21 @@ class ScoreWatch(MeanWatch):
         # Bounds of 0 and 1 would hide any change in scores that are all tiny.
         self.test.floor, self.test.ceiling = self.lowest, self.highest
         window: Index = self.test.find_change(rarity, 1.0, 10.0 / predicted, least)
-        return self.conclude("score", window, now) if window else None
+        if not window or abs(self.test.shift(window)) < least:
+            return None
+        return self.conclude("score", window, now)
 
 
 class ClassWatch:
     """`ranking` and `scores` are made when the class is first given a probability."""
 
-    STATE = ("name", "labels", "recall", "ranking", "scores")
+    STATE = ("name", "labels", "hits", "recall", "ranking", "scores")
 
     def __init__(self, name: str = "") -> None:
-        self.name, self.labels = name, 0
+        self.name, self.labels, self.hits = name, 0, 0
         self.recall = FallWatch()
         self.ranking: RankWatch | None = None
         self.scores: ScoreWatch | None = None
+
+    def is_sound(self) -> bool:
+        return self.hits <= self.labels

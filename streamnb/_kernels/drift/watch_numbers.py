@@ -5,6 +5,7 @@ from typing import Any
 import cython
 
 from streamnb._kernels.drift.bins import ROUNDING, edges_for, moved_range, name_bins
+from streamnb._kernels.drift.steps import SMOOTH
 
 if not cython.compiled:
     from streamnb._kernels.base.c import Doubles, Index, Lanes, Vectorised, sqrt
@@ -22,9 +23,7 @@ _WIDENING = cython.declare(cython.double, 3.0)
 _CLOCK_WIDENING = cython.declare(cython.double, 300.0)
 # Too small to matter: this share of the standard deviation, or of all values.
 _SMALL_MOVE = cython.declare(cython.double, 0.1)
-_SMOOTH = cython.declare(
-    cython.double, 0.8
-)  # a correlation at which there is no noise to step from
+_SMOOTH = cython.declare(cython.double, SMOOTH)
 _FEWEST_OUTSIDE = cython.declare(cython.int, 6)  # 6 of 8 values are so once in a million streams
 
 

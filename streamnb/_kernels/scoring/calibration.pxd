@@ -1,10 +1,11 @@
 cimport cython
 from streamnb._kernels.base.c cimport *
-from streamnb._kernels.base.grid cimport Grid
-from streamnb._kernels.scoring.score_counts cimport BINS, CELLS, HALF_BINS, STEP_BITS, ScoreCounts
+from streamnb._kernels.scoring.curve cimport Curve
+from streamnb._kernels.scoring.score_counts cimport BINS, CELLS
 
 @cython.final
 cdef class Chances:
+    cdef Curve curve
     cdef Index size, first_chosen
     cdef Index bins[CELLS]
     cdef double events[CELLS]
@@ -19,4 +20,4 @@ cdef class Chances:
     cdef void observe(self, Doubles counts) noexcept
     cdef void calibrate(self, Doubles known, double total) noexcept
     cdef void _take(self, Doubles counts) noexcept
-    cdef void _fit(self, Doubles known, Index start, Index end, double prior) noexcept
+    cdef void _fit(self, Doubles known, bint is_chosen, double total, double count) noexcept

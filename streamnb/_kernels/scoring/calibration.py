@@ -3,30 +3,19 @@
 from typing import Any
 
 import cython
-import numpy as np
 
 if not cython.compiled:
     from streamnb._kernels.base.c import Doubles, Index
-    from streamnb._kernels.base.grid import Grid
+    from streamnb._kernels.scoring.curve import Curve
 
-    BINS = HALF_BINS = STEP_BITS = 0  # set in score_counts.pxd
+    BINS = CELLS = 0  # set in score_counts.pxd
 
 # The model's own probabilities count as so many labels. They decide where there are no others.
 _PRIOR_LABELS = cython.declare(cython.double, 10)
 PRIOR_LABELS = _PRIOR_LABELS
+# The smooth curve counts as at most so many. With fewer, isotonic regression follows the noise.
+_CURVE_LABELS = cython.declare(cython.double, 500)
 _FORGOTTEN = cython.declare(cython.double, 1e-15)  # of a label, after long fading
-
-
-def _bin_middles() -> Any:
-    doublings, part = np.divmod(np.arange(HALF_BINS) + 0.5, 1 << STEP_BITS)
-    halvings, rest = np.divmod(2**doublings * (1 + part / (1 << STEP_BITS)) - 1, 1)
-    distances = 0.5 ** (halvings + 1) * (1 - rest / 2)
-    grid: Grid = Grid()
-    grid.assign([np.r_[np.flip(distances), 1 - distances]])
-    return grid
-
-
-_MIDDLES = cython.declare(Grid, _bin_middles())
 
 
 class Chances:
@@ -45,6 +34,9 @@ class Chances:
     positives: Any
     sizes: Any
 
+    def __init__(self) -> None:
+        self.curve = Curve()
+
     def observe(self, counts: Doubles) -> None:
         """Take the events of a row of `ScoreCounts`, with the chances that their labels show."""
         self.size = 0
@@ -54,8 +46,20 @@ class Chances:
 
     def calibrate(self, known: Doubles, total: float) -> None:
         """Replace the chances with those that other, `known` labels give."""
-        self._fit(known, 0, self.first_chosen, _PRIOR_LABELS / total)
-        self._fit(known + 2 * BINS, self.first_chosen, self.size, _PRIOR_LABELS / total)
+        self.curve.clear()
+        count: float = _PRIOR_LABELS
+        at: Index
+        for at in range(CELLS):
+            labels: float = known[2 * at] + known[2 * at + 1]
+            if labels >= _FORGOTTEN:
+                self.curve.add(at, labels, known[2 * at + 1])
+                count += labels
+        for at in range(self.size):
+            cell: Index = self.bins[at] + BINS * (at >= self.first_chosen)
+            self.curve.trust(cell, _PRIOR_LABELS * self.events[at] / total)
+        self.curve.fit()
+        self._fit(known, False, total, count)
+        self._fit(known + 2 * BINS, True, total, count)
 
     def _take(self, counts: Doubles) -> None:
         at: Index = self.size
@@ -69,8 +73,11 @@ class Chances:
                 at += 1
         self.size = at
 
-    def _fit(self, known: Doubles, start: Index, end: Index, prior: float) -> None:
-        """Isotonic regression, by pooling adjacent violators."""
+    def _fit(self, known: Doubles, is_chosen: cython.bint, total: float, count: float) -> None:
+        """Isotonic regression of `count` labels and the curve, by pooling adjacent violators."""
+        start: Index = self.first_chosen if is_chosen else 0
+        end: Index = self.size if is_chosen else self.first_chosen
+        prior: float = min(count, _CURVE_LABELS) / total
         blocks: Index = 0
         at: Index = start
         place: Index
@@ -81,7 +88,7 @@ class Chances:
             if at < end and self.bins[at] == place:
                 size, at = self.events[at], at + 1
                 labels += prior * size
-                positives += prior * size * _MIDDLES.data[place]
+                positives += prior * size * self.curve.chance(place + BINS * is_chosen)
             if labels < _FORGOTTEN:
                 continue
             while blocks and (
@@ -94,13 +101,15 @@ class Chances:
             self.ends[blocks], self.sizes[blocks] = at, size
             self.labels[blocks], self.positives[blocks] = labels, positives
             blocks += 1
+        # The curve's labels are the known ones over again.
+        repeated: float = (count - _PRIOR_LABELS + prior * total) / count
         block: Index
         for block in range(blocks):
             labels = self.labels[block]
             chance: float = self.positives[block] / labels
-            # A block with one kind of label has only not met the other yet.
-            variance: float = chance * (1 - chance) + 0.5 * min(labels, 1.0) / (labels + 2)
+            # Labels that are all of one kind have only not met the other yet.
+            variance: float = chance * (1 - chance) + 0.5 / count
             # The error in a block's chance is shared by all its events.
-            variance *= 1 + self.sizes[block] / labels
+            variance *= 1 + self.sizes[block] / labels * repeated
             for at in range(self.ends[block - 1] if block else start, self.ends[block]):
                 self.chance[at], self.spread[at] = chance, self.events[at] * variance

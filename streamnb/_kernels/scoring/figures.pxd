@@ -5,14 +5,14 @@ from streamnb._kernels.scoring.calibration cimport Chances
 from streamnb._kernels.scoring.score_counts cimport BINS, ScoreCounts
 
 cdef enum:
-    WEIGHT, VALUE, LABEL_VARIANCE, EVENT_VARIANCE, FIGURE
+    WEIGHT, VALUE, LABEL_VARIANCE, EVENT_VARIANCE, EXCESS, FIGURE
 
 cdef enum:
     ROC_AUC = 0
-    PRECISION = 4
-    RECALL = 8
+    PRECISION = 5
+    RECALL = 10
     METRICS = 3
-    VIEW = 12
+    VIEW = 15
 
 ctypedef double View[VIEW]
 ctypedef double Figure[FIGURE]

@@ -15,12 +15,12 @@ if not cython.compiled:
     from streamnb._kernels.scoring.score_counts import ScoreCounts
 
     BINS, METRICS = 0, 3
-    WEIGHT, VALUE, LABEL_VARIANCE, EVENT_VARIANCE, FIGURE = range(5)
-    ROC_AUC, PRECISION, RECALL, VIEW = range(0, 16, 4)
+    WEIGHT, VALUE, LABEL_VARIANCE, EVENT_VARIANCE, EXCESS, FIGURE = range(6)
+    ROC_AUC, PRECISION, RECALL, VIEW = range(0, 20, 5)
     View: Any = None
     Figure: Any = None
 
-SHAPE = 10, 4
+SHAPE = 10, 5
 _PRESENT = cython.declare(cython.double, 0.5)  # expected events, for a class to be in a mean
 
 
@@ -29,8 +29,9 @@ def figures(table: ScoreCounts, known: ScoreCounts | None, ranked: list[Any]) ->
 
     The rows are accuracy, and then ROC AUC, precision and recall three times over: of each class
     whose slot is in `ranked`, and as the mean of all classes. The columns are a weight, the value
-    times the weight, and two variances times its square: from the luck of the labels, and from
-    that of which events came. So the figures of two periods add up to those of both.
+    times the weight, and three variances times its square: from the luck of the labels, from that
+    of which events came, and one that is left for the caller. So the figures of two periods add up
+    to those of both.
     """
     array = np.zeros(SHAPE)
     total: float = table.total
@@ -113,7 +114,7 @@ def _assess(cells: Chances, total: float, view: Doubles) -> None:
     for at in range(cells.first_chosen, cells.size):
         precision[LABEL_VARIANCE] += cells.spread[at]
         precision[EVENT_VARIANCE] += cells.events[at] * (cells.chance[at] - precision[VALUE]) ** 2
-    for at in range(LABEL_VARIANCE, FIGURE):
+    for at in range(LABEL_VARIANCE, EXCESS):
         recall[at] /= positives**2 if has_positives else 1.0
         precision[at] /= chosen**2 if chosen else 1.0
     if has_positives and total - positives > 1e-9:

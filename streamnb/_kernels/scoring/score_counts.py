@@ -67,6 +67,22 @@ class ScoreCounts:
         self.total = self.total * kept + table.total
         self.right = self.right * kept + table.right
 
+    def predicted(self) -> Any:
+        """Without the events that had no prediction, which lie in each class's first cell."""
+        unpredicted: float = self.total - self.counts.array()[:, 2 * BINS :].sum()
+        if unpredicted < 1:
+            return self
+        table: ScoreCounts = ScoreCounts()
+        table.absorb(self)
+        klass: Index
+        for klass in range(table.counts.rows):
+            first: Doubles = table.counts.row(klass)
+            positives: float = min(first[1], unpredicted)
+            first[0] = max(first[0] - (unpredicted - positives), 0.0)
+            first[1] -= positives
+        table.total -= unpredicted
+        return table
+
     def dump(self) -> Any:
         """The sizes, then the place of each count that isn't 0, then those counts."""
         counts = self.counts.array().ravel()

@@ -3,4 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-STEPS: dict[str, Callable[[Any], Any]] = {}
+from streamnb.migrations.v2.monitor import monitor
+from streamnb.migrations.v2.scorer import scorer
+
+STEPS: dict[str, Callable[[Any], Any]] = {"monitor": monitor, "scorer": scorer}
