@@ -28,7 +28,7 @@ class Incident(msgspec.Struct, frozen=True):
     def __str__(self) -> str:
         lead = self.alerts[0]
         others = [str(name) for name in self.features if name != lead.feature]
-        sentence = f"{lead.subject}: {lead.movement} near {lead.onset}"
+        sentence = f"{lead.subject}: {lead.movement} near {self.first.onset}"
         if others:
             sentence += f"; {_listed(others)} changed too"
         muted = list(dict.fromkeys(alert.subject for alert in self.alerts if alert.muted))

@@ -88,10 +88,18 @@ def estimate_chart(points: list[Point], marks: Sequence[Alert], axis: Axis, name
     bottom = max(math.floor((lowest - 0.04) * 10) / 10, 0)
     ticks = [round(1 - tick, 3) for tick in round_numbers(1 - bottom, 5) if tick <= 1.001 - bottom]
     chart = _time_line(1.0, ticks, "{:.2f}".format, axis, bottom)
-    if estimated:
-        edge = [(x, min(figure.value + figure.band, 1)) for x, figure in estimated]
-        edge += [(x, max(figure.value - figure.band, bottom)) for x, figure in reversed(estimated)]
+    # An estimate that is taken on trust has a band as wide as the chart.
+    banded = [
+        (x, p.estimated)
+        for p in points
+        if p.estimated and p.is_calibrated
+        for x in (p.start, p.end)
+    ]
+    if banded:
+        edge = [(x, min(figure.value + figure.band, 1)) for x, figure in banded]
+        edge += [(x, max(figure.value - figure.band, bottom)) for x, figure in reversed(banded)]
         chart.add_series(leather.Series(edge, name="95% band"), Band())
+    if estimated:
         line = [(x, figure.value) for x, figure in estimated]
         chart.add_line(line, name="estimated", stroke_color=ESTIMATE, width=1.5)
     if any(point.measured for point in points):

@@ -15,6 +15,7 @@ class Point(NamedTuple):
     end: float
     estimated: Figure | None
     measured: Figure | None
+    is_calibrated: bool
 
 
 def performance_points(performance: Performance, metric: str, axis: Axis) -> list[Point]:
@@ -33,6 +34,7 @@ def performance_points(performance: Performance, metric: str, axis: Axis) -> lis
         if (is_enough and end - start >= least) or period is periods[-1]:
             if is_enough or (weight and not points):
                 joint = figure_of(joint_estimate(periods[first : at + 1]), metric, view)
-                points.append(Point(axis.position(start), axis.position(end), joint, both[1]))
+                span = axis.position(start), axis.position(end)
+                points.append(Point(*span, joint, both[1], periods[first].calibrated_on > 0))
             first, estimated, measured = at + 1, 0, 0
     return points

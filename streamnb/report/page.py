@@ -25,6 +25,7 @@ from streamnb.scoring.verdict import lead, verdict
 
 MOST_ALERTS = 200
 MOST_INCIDENTS = 50
+MOST_DESCRIBED = 3  # features, on the first screen
 MOST_CARDS = 24
 MOST_BINS = 12
 MOST_CLASSES = 26
@@ -52,6 +53,7 @@ def write_report(
     overall = scorer.summary()
     ranked = ranked_features(scorer, alerts) if importance is None else importance
     health = health_of(scorer, alerts)
+    suspects = health.suspects(alerts, ranked)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("streamnb.report", ""),
         autoescape=True,
@@ -76,7 +78,8 @@ def write_report(
         alerts=alerts[-MOST_ALERTS:],
         alert_count=len(alerts) if alert_count is None else alert_count,
         health=health,
-        advice=health.advice(health.suspects(alerts, ranked)) if scorer.monitor else "",
+        advice=health.advice(suspects) if scorer.monitor else "",
+        suspects=_latest_of(suspects[:MOST_DESCRIBED], alerts) if health.status == "worse" else [],
         **_performance(scorer),
         **_changes(alerts, ranked),
         **_time_lines(scorer, _marks(alerts, ranked), health),
@@ -84,6 +87,11 @@ def write_report(
     )
     # JSON can hold half a surrogate pair, which UTF-8 can't.
     Path(path).write_text(page, encoding="utf-8", errors="backslashreplace")
+
+
+def _latest_of(features: Sequence[Any], alerts: list[Alert]) -> list[Alert]:
+    latest = {alert.feature: alert for alert in alerts if alert.kind == "feature"}
+    return [latest[name] for name in features]
 
 
 def _time_lines(scorer: Scorer, marks: list[Alert], health: Health) -> dict[str, Any]:

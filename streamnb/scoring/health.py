@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 LEAST_DROP = 0.02
 LEAST_SCORE = 4.5  # standard errors, for the greatest drop of hundreds
+PLAUSIBLE = 3.0  # how much less log likely than the best an onset may be
 LATEST_SHARE = 0.1  # of the events, which stand for the present where nothing has fallen
 NAMED_FEATURES = 5
 
@@ -45,6 +46,10 @@ class Health:
         return [*dict.fromkeys([*(name for name in ranked if name in changed), *changed])]
 
     def advice(self, suspects: Sequence[Any]) -> str:
+        if len(suspects) == 1:
+            name = str(suspects[0])[:40]
+            is_worse = self.status == "worse"
+            return f"Look at {name}, which changed." if is_worse else f"Only {name} changed."
         rest = len(suspects) - NAMED_FEATURES
         names = ", ".join(str(name)[:40] for name in suspects[:NAMED_FEATURES])
         names += f" and {rest:,} more" if rest > 0 else ""
@@ -79,8 +84,10 @@ def health_of(scorer: "Scorer", alerts: Sequence[Alert] = ()) -> Health:
     metrics = _leading_metrics([*estimated, *measured], view)
     for metric in metrics:
         if drop := _lasting_drop(reference, measured, metric, view):
-            at, before, after = drop
-            return worse(at, _onset(periods, at, alerts), metric, "", before, after)
+            before, afters = drop
+            onset = _onset([periods[at] for at in afters], alerts)
+            at = min(afters, key=lambda at: abs(periods[at].start - onset))
+            return worse(at, onset, metric, "", before, afters[at])
     if (fall := performance.watch.marks.fall) and periods:
         at = sum(period.start + period.events <= fall.since for period in periods[:-1])
         now = _figures(estimated[at:], view)[fall.metric]
@@ -128,8 +135,9 @@ def _leading_metrics(series: list[Any], view: int) -> Sequence[str]:
 
 def _lasting_drop(
     reference: Any, series: list[Any], metric: str, view: int
-) -> tuple[int, float, float] | None:
-    """The period from which the metric has most clearly been lower, if it still is."""
+) -> tuple[float, dict[int, float]] | None:
+    """If the metric has fallen and is still down: its value before, and its value since each period
+    in which it may have fallen, the likeliest first."""
     earlier = np.cumsum([np.zeros(SHAPE) if reference is None else reference, *series], axis=0)
     afters = [figure_of(np.maximum(earlier[-1] - each, 0), metric, view) for each in earlier[:-1]]
     tails = {at: each for at, each in enumerate(afters) if each and each.weight >= LEAST_POSITIVES}
@@ -148,12 +156,16 @@ def _lasting_drop(
     if tails[last].value > middle:
         return None
     # Of several falls with recoveries between them, the last.
-    at = max(later, key=lambda at: tails[at].weight * (middle - tails[at].value))
-    return at, high, tails[at].value
+    evidence = {at: tails[at].weight * (middle - tails[at].value) for at in later}
+    likeliest = sorted(later, key=evidence.__getitem__, reverse=True)
+    best = tails[likeliest[0]]
+    least = evidence[likeliest[0]] - PLAUSIBLE * best.variance * best.weight / (high - low)
+    return high, {at: tails[at].value for at in likeliest if evidence[at] >= least}
 
 
-def _onset(periods: list[Period], at: int, alerts: Sequence[Alert]) -> int:
-    """An alert about the errors dates a change more finely than the periods do."""
-    start, first = periods[at].start, periods[max(at - 1, 0)].start
-    near = [a.since for a in alerts if a.kind == "error" and first <= a.since]
-    return min((since for since in near if since < start + periods[at].events), default=start)
+def _onset(periods: list[Period], alerts: Sequence[Alert]) -> int:
+    """An alert from about then dates the change more finely: the one that was quickest to come."""
+    first = min(period.start - period.events for period in periods)
+    last = max(period.start + period.events for period in periods)
+    near = [a for a in alerts if a.kind != "performance" and first <= a.since < last]
+    return min(near, key=lambda a: a.at - a.since).since if near else periods[0].start
