@@ -47,6 +47,7 @@ def test_it_goes_on_improving_long_after_the_window_is_full():
     rng = np.random.default_rng(0)
     X = rng.integers(100, size=(42_000, 4))
     odds = rng.normal(size=(4, 100))[np.arange(4), X].sum(axis=1)  # no two values are alike
+    X = X + rng.uniform(-0.1, 0.1, X.shape)  # or the rates would learn each value as a level
     y, model, scores = odds > 0, AdaptiveBayes(), []
     for rows in slice(5000), slice(5000, 40_000):
         model.learn_many(X[rows], y[rows])

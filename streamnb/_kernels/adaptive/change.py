@@ -6,57 +6,57 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.base.c import Index
+    from streamnb._kernels.base.c import Index, log
     from streamnb._kernels.base.grid import checked
 
-# Log odds that the short window wins four disputes in five, against one in two.
-_WIN = cython.declare(cython.double, 0.47)
-_LOSS = cython.declare(cython.double, -0.92)
-_PROOF = cython.declare(cython.double, 7.0)  # odds of about a thousand to one
-# The events over which each error rate is averaged.
-_RECENT = cython.declare(cython.double, 16.0)
-_USUAL = cython.declare(cython.double, 256.0)
-_SLACK = cython.declare(cython.double, 0.03)  # this much of a rise in the error rate is let pass
+_JUMP = cython.declare(cython.double, 0.2)  # a change turns this share of right answers wrong
+# A lower error rate counts as this, so that a few misses of a rare class prove nothing.
+_LEAST_RATE = cython.declare(cython.double, 0.05)
+_USUAL = cython.declare(cython.double, 256.0)  # events over which the error rate is averaged
+_FEWEST = cython.declare(cython.double, 64.0)  # events, before that average means anything
+_PROOF = cython.declare(cython.double, 12.0)  # in nats
+# A burst of bad labels looks like a change until it ends. The more classes there are, the longer
+# it takes to learn them again, so the longer the errors must last.
+_EVENTS_A_CLASS = cython.declare(cython.int, 16)
+_LONGEST_WAIT = cython.declare(cython.int, 512)
 
 
 class Change:
-    """More errors are only a hint. The proof is that a short window keeps beating a long one."""
+    """Page's cumulative sum test for a jump in the error rate."""
 
-    usual_errors: float
-    recent_errors: float
+    error_rate: float
+    verdicts: float  # since the last change, up to _USUAL
     evidence: float
     age: float  # events since the evidence was last 0
 
     def __init__(self) -> None:
         self.forget()
 
-    def note_verdict(self, is_right: cython.bint) -> None:
-        self.recent_errors += ((not is_right) - self.recent_errors) / _RECENT
-        self.usual_errors += ((not is_right) - self.usual_errors) / _USUAL
-
-    def is_suspected(self) -> cython.bint:
-        """Whether recent errors are two standard deviations above the usual."""
-        excess: float = self.recent_errors - self.usual_errors - _SLACK
-        return excess > 0 and _RECENT / 2 * excess * excess > self.usual_errors * (
-            1 - self.usual_errors
-        )
-
-    def compare(self, short_is_right: cython.bint, long_is_right: cython.bint) -> Index:
-        """A step of Page's test. Returns how many events ago a proven change began, or 0."""
-        if short_is_right != long_is_right:
-            self.evidence = max(self.evidence + (_WIN if short_is_right else _LOSS), 0.0)
+    def note_verdict(self, is_right: cython.bint, classes: Index) -> Index:
+        """Returns how many events ago a proven change began, or 0."""
+        if not self.is_recent() and (self.evidence or not is_right):
+            usual: float = max(self.error_rate, _LEAST_RATE)
+            odds: float = 1 - _JUMP + (0.0 if is_right else _JUMP / usual)
+            self.evidence = max(min(self.evidence + log(odds), 1.5 * _PROOF), 0.0)
         self.age = self.age + 1 if self.evidence else 0
         if self.evidence < _PROOF:
-            return 0
-        self.evidence = 0.0
-        return cython.cast(Index, self.age)
+            self.verdicts = min(self.verdicts + 1, _USUAL)
+            self.error_rate += ((not is_right) - self.error_rate) / self.verdicts
+        elif self.age >= min(_EVENTS_A_CLASS * classes, _LONGEST_WAIT):
+            self.evidence = self.verdicts = 0.0
+            return cython.cast(Index, self.age)
+        return 0
+
+    def is_recent(self) -> cython.bint:
+        """Whether the stream has only just changed, or begun."""
+        return self.verdicts < _FEWEST
 
     def forget(self) -> None:
-        self.usual_errors = self.recent_errors = self.evidence = self.age = 0.0
+        self.error_rate = self.verdicts = self.evidence = self.age = 0.0
 
     def dump(self) -> Any:
-        return np.array([self.usual_errors, self.recent_errors, self.evidence, self.age])
+        return np.array([self.error_rate, self.verdicts, self.evidence, self.age])
 
     def restore(self, stored: Any) -> None:
         values = checked(stored, (4,), 0, 2.0**40).tolist()
-        self.usual_errors, self.recent_errors, self.evidence, self.age = values
+        self.error_rate, self.verdicts, self.evidence, self.age = values

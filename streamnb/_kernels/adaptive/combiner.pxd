@@ -28,6 +28,7 @@ cdef class Combiner:
 
     cdef void add_classes(self, Index classes)
     cdef Stacker stacker(self)
+    cdef bint is_idle(self, Index expert) noexcept
     cdef void conclude(self)
     cdef void find_errors(self, Example example)
     cdef void learn(self, Index outcome, double say, bint is_changing)

@@ -35,7 +35,8 @@ class Combiner:
     lesson_array: Any
 
     def __init__(self) -> None:
-        self.opinions, self.stacked = Opinions(len(EXPERTS)), Grid(2, 0)  # with a row of scratch
+        self.opinions = Opinions([row.bit for row in EXPERTS])
+        self.stacked = Grid(2, 0)  # with a row of scratch
         self.quick = Stacker(self.opinions, [row for row in EXPERTS if not row.is_costly])
         self.full = Stacker(self.opinions, EXPERTS)
         self.calibration, self.random = Calibration(), Random()
@@ -56,6 +57,11 @@ class Combiner:
     def stacker(self) -> Stacker:
         return self.full if self.opinions.is_hard else self.quick
 
+    def is_idle(self, expert: Index) -> cython.bint:
+        """Whether neither stacker has much use for it."""
+        is_cheap: cython.bint = expert < self.quick.weights.rows
+        return self.full.is_idle(expert) and (not is_cheap or self.quick.is_idle(expert))
+
     def conclude(self) -> None:
         """Write the calibrated scores in `stacked`. The quick stacker has combined already."""
         if self.opinions.is_hard:
@@ -75,7 +81,7 @@ class Combiner:
         at: Index
         for expert in self.corrections:
             for at in range(opinions.size if opinions.spoke.data[expert] else 0):
-                chances[at] -= stacker.trusts[expert].value * opinions.scores.row(expert)[at]
+                chances[at] -= stacker.trusts[expert] * opinions.scores.row(expert)[at]
         softmax(chances, opinions.size, 1)
         classes: Index = self.stacked.width
         example.errors.reserve(1, 2 * classes)
@@ -105,8 +111,9 @@ class Combiner:
         if is_grouped:
             self.random.state = self.lesson_count
             lesson = self.lessons + self.random.below(min(self.lesson_count, _MOST_LESSONS))
-            if not self.opinions.unpack(cython.address(lesson.record)):
+            if not self.opinions.fits(cython.address(lesson.record)):
                 return
+            self.opinions.unpack(cython.address(lesson.record))
             if not (0 <= lesson.outcome < self.opinions.size and 0 < lesson.say <= _MOST_SAY):
                 return
             self.quick.combine()

@@ -5,13 +5,13 @@ from typing import Any
 import cython
 import numpy as np
 
-from streamnb._kernels.adaptive.experts.table import EXPERTS, SLOTS
+from streamnb._kernels.adaptive.experts.table import EXPERTS
 
 if not cython.compiled:
     from streamnb._kernels.adaptive.example import Example
     from streamnb._kernels.adaptive.experts.base import Expert
-    from streamnb._kernels.adaptive.opinions import Record, Records, read_record
-    from streamnb._kernels.adaptive.predicting import AUDIT, YOUTH, PredictingCore
+    from streamnb._kernels.adaptive.opinions import read_record
+    from streamnb._kernels.adaptive.predicting import AUDIT, PredictingCore
     from streamnb._kernels.adaptive.window import CAPACITY
     from streamnb._kernels.base.c import Index
     from streamnb._kernels.base.grid import checked
@@ -25,11 +25,10 @@ if not cython.compiled:
 # Ranges of slots: the core's own opinions, then the cheap experts, then the costly ones.
 _FIRST_CHEAP = cython.declare(cython.int, [row.make for row in EXPERTS].count(None))
 _END = cython.declare(cython.int, len(EXPERTS))
-# The slots that rules below single out.
-_FOREST = cython.declare(cython.int, SLOTS["forest"])
-_RECENT_FOREST = cython.declare(cython.int, SLOTS["recent forest"])
 _MOST_COUNTS = cython.declare(cython.int, 1_500_000)
-_KNOWN = cython.declare(cython.int, 16)  # events of a class, before experts answer fully for it
+# Events of a class: before experts answer fully for it, and before its errors hint at a change.
+_ANSWERABLE = cython.declare(cython.double, 4.0)
+_KNOWN = cython.declare(cython.int, 16)
 # In nats. Chance gives a run of one label this unlikely once in 400 runs.
 _RUN_SURPRISE = cython.declare(cython.double, 6.0)
 _TEST_LAG = cython.declare(cython.int, 16)  # events of a change before its test starts counting
@@ -37,9 +36,11 @@ _NAME_COST = cython.declare(cython.int, 20)  # a name takes the memory of so man
 
 
 class AdaptiveCore(PredictingCore):
+    record: Any
+
     def __init__(self, reader: Reader, half_life: float | None) -> None:
         PredictingCore.__init__(self, reader, half_life)
-        self.served: bytes | None = None  # for the event being learned
+        self.is_late = False  # the label being learned; if so, `record` has what was served
         self.mean_weight, self.surprise, self.last_class = 0.0, 0.0, -1
 
     def learn_event(self, event: Event, label: Any, weight: float) -> None:
@@ -47,12 +48,18 @@ class AdaptiveCore(PredictingCore):
 
     def learn_served(self, event: Event, label: Any, weight: float, opinions: bytes | None) -> None:
         """Experts learn from what they say now, and the combiner from what they said then."""
-        self.served = opinions
+        self.is_late = False
         if self.classes.size:
             self.locate(event)
-            self._consult(event)
+            is_new: cython.bint = self._read(event)
             if opinions is None and not self.is_awaited and self.waiting.size():
-                self.served = self.waiting.pop(self.consulted.key())
+                opinions = self.waiting.pop(self.consulted.key())
+            self.is_late = self._recall(opinions)
+            if self.is_late:
+                self._prepare_late()
+            elif is_new:
+                self._place()
+                self._consult(event)
         self.is_awaited = False
         NaiveCore.learn_event(self, event, label, weight)
 
@@ -69,6 +76,7 @@ class AdaptiveCore(PredictingCore):
             self.encoder.place(example)
         self.encoder.learn(example)
         self.window.add(example)
+        example.rarity = self.window.clock / (self.classes.size * self.window.seen.data[klass])
         if self.window.is_recoding_due():
             self.encoder.promote(self.moments)
             self.encoder.rescale()
@@ -104,7 +112,7 @@ class AdaptiveCore(PredictingCore):
     def trust(self) -> dict[str, float]:
         with self.lock:
             keys = [row.trust_key or row.name for row in EXPERTS]
-            return {keys[slot]: self.combiner.full.trusts[slot].value for slot in range(_END)}
+            return {keys[slot]: self.combiner.full.trusts[slot] for slot in range(_END)}
 
     def dump_statistics(self) -> dict[str, Any]:
         return {
@@ -139,9 +147,11 @@ class AdaptiveCore(PredictingCore):
 
     def _review(self, example: Example, is_repeat: cython.bint) -> Index:
         """Hold what was said against the label. Returns the age of a change it proves, or 0."""
-        record = cython.declare(Record)
-        is_late: cython.bint = self._recall(cython.address(record))
-        example.served_at = record.clock if is_late else self.window.clock
+        is_late: cython.bint = self.is_late
+        self.opinions.begin()
+        if is_late:
+            self.opinions.unpack(cython.address(self.record))
+        example.served_at = self.record.clock if is_late else self.window.clock
         example.has_errors = False
         outcome: Index = self.opinions.outcome_of(example.klass)
         # Every expert is wrong about a new class, whatever its worth. And in a run of labels that
@@ -160,28 +170,34 @@ class AdaptiveCore(PredictingCore):
             self.combiner.full.combine()
         self.combiner.find_errors(example)
         is_right: cython.bint = best_of(self.stacked.data, self.opinions.size, 1) == outcome
-        recent: Index = self.opinions.choice(_RECENT_FOREST)
-        forest: Index = self.opinions.choice(_FOREST)
-        say: float = example.step_weight() * min(seen / _KNOWN, 1.0)
+        say: float = example.step_weight() * min(seen / _ANSWERABLE, 1.0)
         if is_late:
-            late: Records = cython.address(record)
-            self.combiner.learn_late(late, outcome, say, example.is_grouped)
+            self.combiner.learn_late(cython.address(self.record), outcome, say, example.is_grouped)
         else:
-            self.combiner.learn(outcome, say, self.change.is_suspected())
-        if not is_fair:
+            self.combiner.learn(outcome, say, self.change.is_recent())
+        if not is_fair or seen < _KNOWN:
             return 0
-        self.change.note_verdict(is_right)
-        # The recent forest is the first to know a new class, which is no sign of a change.
-        if recent < 0 or self.window.size <= 2 * YOUTH or seen < _KNOWN:
-            return 0
-        return self.change.compare(recent == outcome, forest == outcome)
+        return self.change.note_verdict(is_right, self.classes.size)
 
-    def _recall(self, record: Records) -> cython.bint:
-        """If other labels were learned since the event was served, bring back what was said."""
-        self.opinions.begin()
-        if self.served is None or not read_record(self.served, record):
+    def _recall(self, served: bytes | None) -> cython.bint:
+        """Read the record. True if other labels have been learned since it was served."""
+        if served is None or not read_record(served, cython.address(self.record)):
             return False
-        return 0 <= record.clock < self.window.clock and self.opinions.unpack(record)
+        is_old: cython.bint = 0 <= self.record.clock < self.window.clock
+        return is_old and self.opinions.fits(cython.address(self.record))
+
+    def _prepare_late(self) -> None:
+        """Ask again only the experts that learn by judging, if they spoke when it was served."""
+        self._place()
+        self.consulted_at, self.consulted.served_at = 0, self.record.clock
+        self.opinions.unpack(cython.address(self.record))
+        self.opinions.begin()
+        slot: Index
+        for slot in range(_FIRST_CHEAP, _END):
+            expert: Expert = self.experts[slot]
+            expert.was_asked = self.opinions.spoke.data[slot] > 0
+            if expert.learns_by_judging:
+                self._hear(slot, expert.was_asked or not (expert.is_costly or self._is_idle(slot)))
 
     def _refit(self) -> None:
         expert: Expert

@@ -18,7 +18,7 @@ cdef class Example:
     cdef Index present[MAX_COLUMNS]
     cdef Index present_count
     cdef Index klass
-    cdef double weight
+    cdef double weight, rarity
     cdef bint in_run, is_grouped, has_errors
     cdef int64_t served_at
 

@@ -35,6 +35,7 @@ class Example:
     # Set when it is learned. An average event weighs 1.
     klass: Index
     weight: float
+    rarity: float  # of its class; 1 where all classes are equally common, and 1 on average
     # Whether its label has repeated for longer than chance explains, as in a sorted file.
     in_run: bool
     is_grouped: bool  # whether labels have lately come in such runs

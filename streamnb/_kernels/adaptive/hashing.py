@@ -3,7 +3,7 @@
 import cython
 
 if not cython.compiled:
-    from streamnb._kernels.base.c import Doubles, Index, int64_t, uint64_t
+    from streamnb._kernels.base.c import Doubles, Index, int64_t, memcpy, uint64_t
 
 # The constants of SplitMix64 and of FNV-1a.
 _STEP = cython.declare(uint64_t, 0x9E3779B97F4A7C15)
@@ -33,6 +33,13 @@ def key_of_pair(first: float, second: float) -> float:
     """A key for two keys in this order."""
     bits: uint64_t = _STEP * cython.cast(int64_t, first)
     return scrambled(bits + cython.cast(int64_t, second))
+
+
+def key_of_number(owner: float, number: float) -> float:
+    bits: uint64_t = 0
+    number += 0.0  # so that -0.0 is 0.0
+    memcpy(cython.address(bits), cython.address(number), cython.sizeof(uint64_t))
+    return cython.cast(int64_t, scrambled(bits + _STEP * cython.cast(int64_t, owner)))
 
 
 def list_pieces(owner: float, word: str, keys: Doubles) -> Index:

@@ -28,11 +28,13 @@ cdef class Opinions:
     cdef bint is_hard, has_rest
     cdef double rest
     cdef Index named[NAMED]
+    cdef Index experts[MOST_EXPERTS]
 
     cdef void begin(self) noexcept
     cdef void hear(self, Index expert, bint spoke) noexcept
     cdef Index outcome_of(self, Index klass) noexcept
     cdef Index choice(self, Index expert) noexcept
     cdef bytes pack(self, Doubles probabilities, int64_t clock)
-    cdef bint unpack(self, Records record) noexcept
+    cdef void unpack(self, Records record) noexcept
     cdef void _name_likeliest(self, Doubles probabilities, Records record) noexcept
+    cdef bint fits(self, Records record) noexcept

@@ -20,7 +20,7 @@ if not cython.compiled:
     from streamnb._kernels.base.grid import Grid
     from streamnb._kernels.base.logmath import best_of
 
-    NAMED, OUTCOMES, HEADER_SIZE = 3, 4, 20
+    NAMED, OUTCOMES, MOST_EXPERTS, HEADER_SIZE = 3, 4, 14, 20
     Record = Any
     Records = Any
 
@@ -41,9 +41,12 @@ class Opinions:
 
     named: Integers  # the classes of the first outcomes, if it `has_rest`
     is_hard: bool  # the costly experts were asked
+    experts: Integers  # by bit of a record's `spoke`, or -1 where no expert has that bit
 
-    def __init__(self, experts: Index) -> None:
-        self.scores, self.spoke = Grid(experts, 0), Grid(1, experts)
+    def __init__(self, bits: list[int]) -> None:
+        self.scores, self.spoke = Grid(len(bits), 0), Grid(1, len(bits))
+        for bit in range(MOST_EXPERTS):
+            self.experts[bit] = bits.index(bit) if bit in bits else -1
 
     def begin(self) -> None:
         """Make the outcomes the classes."""
@@ -55,11 +58,13 @@ class Opinions:
         if not spoke:
             return
         opinion: Doubles = self.scores.data + expert * self.scores.stride
-        top: float = opinion[best_of(opinion, self.size, 1)]
+        top: float = opinion[0]
         klass: Index
+        for klass in range(1, self.size):
+            top = max(top, opinion[klass])
         for klass in range(self.size):
             gap: float = top - opinion[klass] if top - opinion[klass] < _WIDEST_GAP else _WIDEST_GAP
-            opinion[klass] = -gap / (1 + gap / _SOFT_CAP)
+            opinion[klass] = -gap * _SOFT_CAP / (_SOFT_CAP + gap)
 
     def outcome_of(self, klass: Index) -> Index:
         """-1 for a class that the experts didn't know."""
@@ -93,12 +98,13 @@ class Opinions:
                 entropy -= shares[klass] * log(shares[klass]) if shares[klass] > 1e-6 else 0.0
             record.rest = cython.cast(cython.short, entropy * _STEPS)
         out: Shorts = record.scores
-        expert: Index
+        bit: Index
         at: Index
-        for expert in range(self.scores.rows):
-            if not self.spoke.data[expert]:
+        for bit in range(MOST_EXPERTS):
+            expert: Index = self.experts[bit]
+            if expert < 0 or not self.spoke.data[expert]:
                 continue
-            record.spoke |= 1 << expert
+            record.spoke |= 1 << bit
             opinion: Doubles = self.scores.row(expert)
             last: float = 0.0 if has_rest else opinion[self.size - 1]
             for klass in range(self.size if has_rest else 0):
@@ -110,28 +116,29 @@ class Opinions:
         packed: cython.p_char = cython.cast(cython.p_char, cython.address(record))
         return PyBytes_FromStringAndSize(packed, size_of(cython.address(record)))
 
-    def unpack(self, record: Records) -> cython.bint:
-        """Become what was packed. False, and unchanged, if this model can't have said that."""
-        if not 2 <= record.outcomes <= min(self.scores.width, OUTCOMES + 1):
-            return False
-        if (record.spoke & ~_HARD) >> self.scores.rows:
-            return False
+    def fits(self, record: Records) -> cython.bint:
+        """Whether this model can have said that."""
+        is_known: cython.bint = not (record.spoke & ~_HARD) >> MOST_EXPERTS
+        return is_known and 2 <= record.outcomes <= min(self.scores.width, OUTCOMES + 1)
+
+    def unpack(self, record: Records) -> None:
+        """Become what was packed in a record that fits."""
         self.size, self.has_rest = min(record.outcomes, OUTCOMES), record.outcomes > OUTCOMES
         self.rest, self.is_hard = record.rest / _STEPS, record.spoke & _HARD
         stored: Shorts = record.scores
-        expert: Index
+        bit: Index
         at: Index
         for at in range(NAMED):
             self.named[at] = record.classes[at]
-        for expert in range(self.scores.rows):
-            self.spoke.data[expert] = record.spoke >> expert & 1
-            if self.spoke.data[expert]:
-                opinion: Doubles = self.scores.row(expert)
-                for at in range(self.size - 1):
+        for bit in range(MOST_EXPERTS):
+            spoke: Index = record.spoke >> bit & 1
+            if self.experts[bit] >= 0:
+                self.spoke.data[self.experts[bit]] = spoke
+                opinion: Doubles = self.scores.data + self.experts[bit] * self.scores.stride
+                for at in range(spoke * (self.size - 1)):
                     opinion[at] = stored[at] / _STEPS
                 opinion[self.size - 1] = 0.0
-                stored += self.size - 1
-        return True
+            stored += spoke * (self.size - 1)
 
     def _name_likeliest(self, probabilities: Doubles, record: Records) -> None:
         """Move the likeliest classes from the probabilities to the record."""

@@ -9,7 +9,6 @@ from streamnb._kernels.adaptive.experts.base cimport Expert
 from streamnb._kernels.adaptive.experts.forest cimport Forest
 from streamnb._kernels.adaptive.experts.ngrams cimport Ngrams
 from streamnb._kernels.base.grid cimport Grid
-from streamnb._kernels.adaptive.experts.grower cimport Grower
 from streamnb._kernels.base.logmath cimport best_of
 from streamnb._kernels.adaptive.window cimport CAPACITY, Window
 from streamnb._kernels.naive.mixed cimport NaiveCore
@@ -22,7 +21,7 @@ from streamnb._kernels.values.table cimport Table
 from streamnb._kernels.adaptive.terms cimport Terms
 
 cdef enum:
-    YOUTH = 128  # up to this many events, naive Bayes hears every field and every expert is asked
+    YOUTH = 512  # while the window has no more events, every expert is asked
     AUDIT = 8  # an idle expert is tried on one event in so many
 
 cdef class PredictingCore(NaiveCore):
@@ -38,11 +37,13 @@ cdef class PredictingCore(NaiveCore):
     cdef Ngrams ngrams
     cdef Event lasting
     cdef Example example, consulted
-    cdef int64_t consulted_at
+    cdef int64_t consulted_at, prior_at
     cdef Index consulted_fields
     cdef Grid stacked
 
     cdef Event _lasting(self, Event event)
+    cdef bint _read(self, Event event) except -1
+    cdef void _place(self)
     cdef void _consult(self, Event event)
     cdef void _doubt(self) noexcept
     cdef bint _hear(self, Index slot, bint is_asked) except -1
@@ -52,4 +53,3 @@ cdef class PredictingCore(NaiveCore):
     cdef bint _hear_naive(self, Event event) except -1
     cdef Index _find_newcomer(self, Event event) except -2
     cdef void _back(self, Index newcomer) noexcept
-    cdef void _find_prior(self, Example example)

@@ -21,7 +21,6 @@ if not cython.compiled:
     from streamnb._kernels.adaptive.example import Example
     from streamnb._kernels.adaptive.experts.base import Expert
     from streamnb._kernels.adaptive.experts.forest import Forest
-    from streamnb._kernels.adaptive.experts.grower import Grower
     from streamnb._kernels.adaptive.experts.ngrams import Ngrams
     from streamnb._kernels.adaptive.stacking import soften
     from streamnb._kernels.adaptive.terms import Terms
@@ -36,7 +35,7 @@ if not cython.compiled:
     from streamnb._kernels.values.reader import Reader
     from streamnb._kernels.values.table import Table
 
-    YOUTH, AUDIT = 128, 8
+    YOUTH, AUDIT = 512, 8
 
 # Ranges of slots: the core's own opinions, then the cheap experts, then the costly ones.
 _FIRST_CHEAP = cython.declare(cython.int, [row.make for row in EXPERTS].count(None))
@@ -47,11 +46,10 @@ _END = cython.declare(cython.int, len(EXPERTS))
 _PRIOR = cython.declare(cython.int, SLOTS["prior"])
 _NAIVE = cython.declare(cython.int, SLOTS["naive"])
 _FOREST = cython.declare(cython.int, SLOTS["forest"])
-_RECENT_FOREST = cython.declare(cython.int, SLOTS["recent forest"])
 _NGRAMS = cython.declare(cython.int, SLOTS["n-grams"])
 _NEIGHBOURS = cython.declare(cython.int, SLOTS["neighbours"])
 # If the cheap experts are this sure, the costly ones aren't asked.
-_SURE = cython.declare(cython.double, 0.95)
+_SURE = cython.declare(cython.double, 0.98)
 _MOST_TERM_CELLS = cython.declare(cython.int, 800_000)
 _HISTORY = cython.declare(cython.int, 1 << 18)  # events
 _FEW = cython.declare(cython.int, 3)  # events
@@ -66,12 +64,13 @@ class PredictingCore(NaiveCore):
         history = int(min(max(3 * (half_life or _HISTORY), 16), _HISTORY))
         self.window = Window(min(history, CAPACITY))
         self.encoder = Encoder(self.window, Terms(_MOST_TERM_CELLS))
-        shared = Shared(
-            self.window, self.encoder, Grower(self.window), ReplayBuffer(), CAPACITY, history
-        )
+        shared = Shared(self.window, self.encoder, ReplayBuffer(), history)
         self.experts: list[Any] = [row.make and row.make(shared) for row in EXPERTS]
         for slot in range(_FIRST_CHEAP, _END):
-            cython.cast(Expert, self.experts[slot]).skip_if_idle = EXPERTS[slot].skip_if_idle
+            expert: Expert = self.experts[slot]
+            expert.is_costly = EXPERTS[slot].is_costly
+            expert.skip_if_idle = EXPERTS[slot].skip_if_idle
+            expert.learns_by_judging = EXPERTS[slot].learns_by_judging
         self.forest: Forest = self.experts[_FOREST]
         self.ngrams: Ngrams = self.experts[_NGRAMS]
         self.combiner, self.change, self.waiting = Combiner(), Change(), Waiting()
@@ -80,17 +79,19 @@ class PredictingCore(NaiveCore):
         self.is_awaited = False  # whether `consulted` was served, and its opinions are still here
         self.example, self.consulted, self.consulted_at = Example(), Example(), 0
         self.consulted_fields, self.lasting = 0, Event()
+        self.example.prior, self.prior_at = self.consulted.prior, 0
 
     def grow(self) -> None:
         NaiveCore.grow(self)
         self.window.add_classes(self.classes.size)
         self.encoder.add_fields(self.fields)
         self.combiner.add_classes(self.classes.size)
-        self.example.prior.reserve(0, self.classes.size)
         self.consulted.prior.reserve(0, self.classes.size)
 
     def add_evidence(self, event: Event, scores: Doubles) -> None:
-        self._consult(event)
+        if self._read(event):
+            self._place()
+            self._consult(event)
         self.is_awaited = not self.is_in_batch
         prior: Doubles = self.consulted.prior.data
         mean: float = 0.0  # the stacker's scores have no level of their own
@@ -142,19 +143,33 @@ class PredictingCore(NaiveCore):
                 kept.take(event, cell)
         return kept
 
-    def _consult(self, event: Event) -> None:
-        """Stack the experts' opinions of a located event, unless that was the last thing done."""
+    def _read(self, event: Event) -> cython.bint:
+        """Make a located event the `consulted` one. False if it has just been consulted about."""
         example: Example = self.example
         self.encoder.read(event, example)
         if self.consulted_at == self.version and example.equals(self.consulted):
-            return
+            return False
         if self.is_awaited:
             self.waiting.put(self.consulted.key(), self.served_opinions())
         self.example, self.consulted, self.consulted_at = self.consulted, example, 0
+        return True
+
+    def _place(self) -> None:
+        """Make the example ready for the experts."""
+        example: Example = self.consulted
         self.encoder.place(example)
         self.hid_future = self.encoder.hide_future(example)
         self.window.list_present(example)
-        self._find_prior(example)
+        example.served_at, self.consulted_fields = self.window.clock, self.fields.size
+        example.is_grouped = self.encoder.has_runs()
+        if self.prior_at != self.version:
+            memset(example.prior.data, 0, self.classes.size * _DOUBLE)
+            self.add_prior(example.prior.data)
+            self.prior_at = self.version
+
+    def _consult(self, event: Event) -> None:
+        """Stack the experts' opinions of the placed example."""
+        example: Example = self.consulted
         event = self._lasting(event)
         size: Index = self.classes.size * _DOUBLE
         self.opinions.begin()
@@ -179,13 +194,13 @@ class PredictingCore(NaiveCore):
             self._doubt()
         else:
             memcpy(self.stacked.data, example.prior.data, size)
-        self.consulted_at, self.consulted_fields = self.version, self.fields.size
+        self.consulted_at = self.version
 
     def _doubt(self) -> None:
         """Be less sure of an event that is unlike those learned."""
         doubt: float = self.encoder.doubt(self.consulted)
         if self.opinions.spoke.data[_NGRAMS]:
-            say: float = min(self.combiner.quick.trusts[_NGRAMS].value / _FULL_TRUST, 1.0)
+            say: float = min(self.combiner.quick.trusts[_NGRAMS] / _FULL_TRUST, 1.0)
             best: Index = best_of(self.stacked.data, self.classes.size, 1)
             doubt = max(doubt, say * self.ngrams.doubt(best))
         if doubt > 0:
@@ -207,11 +222,7 @@ class PredictingCore(NaiveCore):
         return cython.cast(Expert, self.experts[slot]).skip_if_idle and self._is_idle(slot)
 
     def _is_idle(self, slot: Index) -> cython.bint:
-        if self.window.size <= YOUTH or (slot == _RECENT_FOREST and self.change.is_suspected()):
-            return False
-        if slot == _NEIGHBOURS and self.window.clock < CAPACITY:  # it is still learning its metric
-            return False
-        return self.combiner.full.is_idle(slot)
+        return self.window.size > YOUTH and self.combiner.is_idle(slot)
 
     def _audit(self) -> cython.bint:
         """Hear the idle experts too, so that they can win back their trust. True if one spoke."""
@@ -222,15 +233,14 @@ class PredictingCore(NaiveCore):
         return anyone
 
     def _hear_naive(self, event: Event) -> cython.bint:
-        """Once the others have data, it adds to them only on text and on very wide records."""
+        """It adds to the others only on text and on very wide records."""
         opinion: Doubles = self.opinions.scores.row(_NAIVE)
         memset(opinion, 0, self.classes.size * _DOUBLE)
         is_wide: cython.bint = self.window.columns.rows >= OPEN_COLUMNS
-        hears_all: cython.bint = self.window.clock <= YOUTH or is_wide
         at: Index
         for at in range(event.size):
             field: Index = event.slots[at]
-            if field < 0 or not (hears_all or self.encoder.fields.data[field * WIDTH + HAS_TEXT]):
+            if field < 0 or not (is_wide or self.encoder.fields.data[field * WIDTH + HAS_TEXT]):
                 continue
             is_hidden: cython.bint = self.hid_future and event.kinds[at] == NUMBER
             if not (is_hidden and self.encoder.is_future(field, event.numbers[at])):
@@ -266,7 +276,3 @@ class PredictingCore(NaiveCore):
         leader: Index = best_of(self.stacked.data, classes, 1)
         if leader != newcomer:
             self.stacked.data[newcomer] = self.stacked.data[leader] + _NEWCOMER_LEAD
-
-    def _find_prior(self, example: Example) -> None:
-        memset(example.prior.data, 0, self.classes.size * _DOUBLE)
-        self.add_prior(example.prior.data)

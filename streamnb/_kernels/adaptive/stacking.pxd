@@ -9,18 +9,15 @@ cdef enum:
     BANDS = 8
 
 cdef double _slope(Doubles scores, Doubles probabilities, Index classes, Index klass) noexcept
-cdef void _step(Weights weight, double slope, double rate) noexcept
 cdef void soften(Doubles scores, Doubles prior, Index classes, double doubt) noexcept
-cdef void _restore(object weights, object stored)
 
 @cython.final
 cdef class Stacker:
     cdef Opinions opinions
     cdef Grid weights, spreads, verdict
-    cdef Weights trusts
+    cdef Doubles trusts
     cdef dict first_trust
     cdef double confidence
-    cdef Index reviews
     cdef double slopes[MOST_EXPERTS]
     cdef double gains[MOST_EXPERTS]
 
@@ -28,7 +25,7 @@ cdef class Stacker:
     cdef bint is_idle(self, Index expert) noexcept
     cdef void learn(self, Index outcome, double weight, bint is_changing) noexcept
     cdef void _lift(self, Index expert) noexcept
-    cdef void _filter(self, double weight, bint is_changing) noexcept
+    cdef Vectorised _filter(self, double weight, double curvature, double drift) noexcept
 
 @cython.final
 cdef class Calibration:

@@ -8,23 +8,33 @@ import numpy as np
 if not cython.compiled:
     from streamnb._kernels.adaptive.adagrad import Weights, adagrad_step
     from streamnb._kernels.adaptive.opinions import Opinions
-    from streamnb._kernels.base.c import Doubles, Index, exp, fabs, log, memcpy, memset, sqrt
+    from streamnb._kernels.base.c import (
+        Doubles,
+        Index,
+        Vectorised,
+        exp,
+        fabs,
+        log,
+        memcpy,
+        memset,
+        sqrt,
+    )
     from streamnb._kernels.base.grid import Grid, checked
     from streamnb._kernels.base.logmath import best_of, softmax
 
     BANDS = 8
 
-_FIRST_REVIEWS = cython.declare(cython.int, 16)
 # Variances: of a trust at first, and of its drift with each event.
-_FIRST_SPREAD = cython.declare(cython.double, 0.1)
-_DRIFT = cython.declare(cython.double, 3e-7)
+_FIRST_SPREAD = cython.declare(cython.double, 0.2)
+_DRIFT = cython.declare(cython.double, 3e-6)
 _DRIFT_IN_A_CHANGE = cython.declare(cython.double, 3e-3)
+# The true curvature is near 0 at a confident mistake, which would let one label undo the trusts. So
+# this share of it is taken from the slope's square.
+_CAUTION = cython.declare(cython.double, 0.1)
 _MOST_WEIGHT = cython.declare(cython.double, 100.0)  # in size, so that scores stay finite
 _LITTLE_TRUST = cython.declare(cython.double, 0.1)  # an expert with less is idle
-# AdaGrad's settings. Trust moves faster while the stream seems to be changing.
-_RATE = cython.declare(cython.double, 0.1)
-_RATE_IN_A_CHANGE = cython.declare(cython.double, 0.3)
-_CALIBRATION_RATE = cython.declare(cython.double, 0.05)
+# AdaGrad's settings, for the calibration.
+_RATE = cython.declare(cython.double, 0.05)
 _DAMPING = cython.declare(cython.double, 4.0)
 _LEAST_FACTOR = cython.declare(cython.double, 0.1)  # positive, so the likeliest class never changes
 _MOST_DOUBT = cython.declare(cython.double, 0.5)  # of the way, which makes a certainty 0.75
@@ -35,7 +45,7 @@ class Stacker:
 
     It is a Kalman filter on the trusts: `spreads` says how unsure each is, and how they depend on
     one another. Experts mostly agree, so steps along the gradient alone are slow to tell them
-    apart. Such steps serve only for the first few labels, while the filter finds its way.
+    apart.
     """
 
     slopes: Doubles
@@ -45,8 +55,8 @@ class Stacker:
         """`experts` are their rows in the table, in the order of their opinions."""
         self.opinions = opinions
         self.first_trust = {row.name: row.first_trust for row in experts}
-        self.weights = Grid(len(experts), 2)  # owns `trusts`
-        self.trusts = cython.cast(Weights, self.weights.data)
+        self.weights = Grid(len(experts), 1)  # owns `trusts`
+        self.trusts: Doubles = self.weights.data
         self.spreads = Grid(len(experts), len(experts))
         self.verdict = Grid(2, 0)  # by outcome: the score, and the probability
         self.forget()
@@ -61,7 +71,7 @@ class Stacker:
         at: Index
         for expert in range(self.weights.rows):
             if self.opinions.spoke.data[expert]:
-                trust: float = self.trusts[expert].value
+                trust: float = self.trusts[expert]
                 opinion: Doubles = self.opinions.scores.data + expert * self.opinions.scores.stride
                 for at in range(size):
                     scores[at] += trust * opinion[at]
@@ -71,48 +81,38 @@ class Stacker:
         self.confidence = probabilities[best_of(probabilities, size, 1)]
 
     def is_idle(self, expert: Index) -> cython.bint:
-        return fabs(self.trusts[expert].value) < _LITTLE_TRUST
+        return fabs(self.trusts[expert]) < _LITTLE_TRUST
 
     def learn(self, outcome: Index, weight: float, is_changing: cython.bint) -> None:
         """A step on the last verdict, reached before the experts saw the label."""
         probabilities: Doubles = self.verdict.data + self.verdict.stride
-        is_young: cython.bint = self.reviews < _FIRST_REVIEWS
-        self.reviews += is_young
         expert: Index
         for expert in range(self.weights.rows):
             self.slopes[expert] = 0.0
             if self.opinions.spoke.data[expert]:
                 opinion: Doubles = self.opinions.scores.data + expert * self.opinions.scores.stride
                 self.slopes[expert] = _slope(opinion, probabilities, self.opinions.size, outcome)
-        self._filter(weight, is_changing)
-        for expert in range(self.weights.rows):
-            trust: Weights = self.trusts + expert
-            if not is_young:
-                trust[0].value += self.gains[expert]
-            elif self.opinions.spoke.data[expert]:
-                rate: float = _RATE_IN_A_CHANGE if is_changing else _RATE
-                _step(trust, self.slopes[expert] * weight, rate)
+        odds: float = probabilities[outcome] / max(1 - probabilities[outcome], 1e-9)
+        curvature: float = _CAUTION + (1 - _CAUTION) * odds
+        self._filter(weight, curvature, _DRIFT_IN_A_CHANGE if is_changing else _DRIFT)
         # Betting against an expert pays only while it is out of date. The first, though, is the
         # prior, which the others may count too often.
         for expert in range(1, 1 if is_changing else self.weights.rows):
-            if self.trusts[expert].value < 0 and not is_young:
+            if self.trusts[expert] < 0:
                 self._lift(expert)
-            elif self.opinions.spoke.data[expert]:
-                self.trusts[expert].value = max(self.trusts[expert].value, 0.0)
         for expert in range(self.weights.rows):
-            trust = self.trusts + expert
-            trust[0].value = max(min(trust[0].value, _MOST_WEIGHT), -_MOST_WEIGHT)
+            self.trusts[expert] = max(min(self.trusts[expert], _MOST_WEIGHT), -_MOST_WEIGHT)
 
     def _lift(self, expert: Index) -> None:
         """Bring a trust up to 0, and move those that depend on it."""
         spreads: Doubles = self.spreads.row(expert)
-        step: float = -self.trusts[expert].value / spreads[expert]
+        step: float = -self.trusts[expert] / spreads[expert]
         other: Index
         for other in range(self.weights.rows):
-            self.trusts[other].value += step * spreads[other]
+            self.trusts[other] += step * spreads[other]
 
-    def _filter(self, weight: float, is_changing: cython.bint) -> None:
-        """Find the `gains`, and narrow the spreads. A slope's square stands for the curvature."""
+    def _filter(self, weight: float, curvature: float, drift: float) -> Vectorised:
+        """Move the trusts and narrow the spreads. `curvature` is per square of the slope."""
         size: Index = self.weights.rows
         spreads: Doubles = self.spreads.data
         gains: Doubles = self.gains
@@ -121,44 +121,39 @@ class Stacker:
         other: Index
         for expert in range(size):
             if spreads[expert * (size + 1)] < _FIRST_SPREAD:
-                spreads[expert * (size + 1)] += _DRIFT_IN_A_CHANGE if is_changing else _DRIFT
+                spreads[expert * (size + 1)] += drift
             gains[expert] = 0.0
         for expert in range(size):
-            for other in range(size if self.slopes[expert] else 0):
-                gains[other] += spreads[expert * size + other] * self.slopes[expert]
+            slope: float = self.slopes[expert]
+            for other in range(size if slope else 0):
+                gains[other] += spreads[expert * size + other] * slope
         for expert in range(size):
-            total += gains[expert] * self.slopes[expert]
-        share: float = 1 / total
+            total += curvature * gains[expert] * self.slopes[expert]
+        share: float = curvature / total
         for expert in range(size):
+            gain: float = gains[expert]
+            self.trusts[expert] += gain / total
             for other in range(size):
-                spreads[expert * size + other] -= gains[expert] * gains[other] * share
-        for expert in range(size):
-            gains[expert] *= share
+                spreads[expert * size + other] -= gain * gains[other] * share
 
     def forget(self) -> None:
-        self.weights.array()[:] = [(trust, 0.0) for trust in self.first_trust.values()]
+        self.weights.array()[:, 0] = list(self.first_trust.values())
         self.spreads.array()[:] = _FIRST_SPREAD * np.eye(self.weights.rows)
-        self.reviews = 0
 
     def dump(self) -> dict[str, Any]:
-        return {
-            "trusts": dict(zip(self.first_trust, self.weights.array(), strict=True)),
-            "spreads": self.spreads.array(),
-            "reviews": self.reviews,
-        }
+        trusts = dict(zip(self.first_trust, self.weights.array()[:, 0].tolist(), strict=True))
+        return {"trusts": trusts, "spreads": self.spreads.array()}
 
     def restore(self, state: dict[str, Any]) -> None:
-        """Without `spreads`, the filter starts afresh."""
         if state["trusts"].keys() != self.first_trust.keys():
             raise ValueError("a stacker weighs the wrong experts")
-        for weight, name in zip(self.weights.array(), self.first_trust, strict=True):
-            _restore(weight, state["trusts"][name])
-        if "spreads" in state:
-            spreads = checked(state["spreads"], self.spreads.array().shape, -1, 1)
-            if (spreads != spreads.T).any() or np.linalg.eigvalsh(spreads).min() <= 0:
-                raise ValueError("a stacker's spreads are not a covariance")
-            self.spreads.array()[:] = spreads
-            self.reviews = min(max(state["reviews"], 0), _FIRST_REVIEWS)
+        size: Index = self.weights.rows
+        trusts = np.array([state["trusts"][name] for name in self.first_trust])
+        self.weights.array()[:, 0] = checked(trusts, (size,), -_MOST_WEIGHT, _MOST_WEIGHT)
+        spreads = checked(state["spreads"], (size, size), -1, 1)
+        if (spreads != spreads.T).any() or np.linalg.eigvalsh(spreads).min() <= 0:
+            raise ValueError("a stacker's spreads are not a covariance")
+        self.spreads.array()[:] = spreads
 
 
 class Calibration:
@@ -194,8 +189,9 @@ class Calibration:
         ends: Weights = self.factors + self.band
         side: Index
         for side in range(2):
-            _step(ends + side, slope * (self.upper if side else 1 - self.upper), _CALIBRATION_RATE)
-            ends[side].value = max(ends[side].value, _LEAST_FACTOR)
+            share: float = self.upper if side else 1 - self.upper
+            step: float = adagrad_step(ends + side, slope * share, _RATE, _DAMPING)
+            ends[side].value = max(min(ends[side].value + step, _MOST_WEIGHT), _LEAST_FACTOR)
 
     def forget(self) -> None:
         self.weights.array()[:] = 1.0, 0.0
@@ -204,7 +200,9 @@ class Calibration:
         return self.weights.array()
 
     def restore(self, stored: Any) -> None:
-        _restore(self.weights.array(), stored)
+        factors = checked(stored, (BANDS + 2, 2), 0, 1e30)[:, 0]
+        checked(factors, factors.shape, _LEAST_FACTOR, _MOST_WEIGHT)
+        self.weights.array()[:] = stored
 
 
 def soften(scores: Doubles, prior: Doubles, classes: Index, doubt: float) -> None:
@@ -236,16 +234,3 @@ def _slope(scores: Doubles, probabilities: Doubles, classes: Index, klass: Index
     for other in range(classes):
         slope -= probabilities[other] * scores[other]
     return slope
-
-
-def _step(weight: Weights, slope: float, rate: float) -> None:
-    value: float = weight[0].value + adagrad_step(weight, slope, rate, _DAMPING)
-    weight[0].value = max(min(value, _MOST_WEIGHT), -_MOST_WEIGHT)
-
-
-def _restore(weights: Any, stored: Any) -> None:
-    """Validate one weight or an array of them, and copy it into place."""
-    values, squares = checked(stored, weights.shape, -1e30, 1e30).reshape(-1, 2).T
-    checked(values, values.shape, -_MOST_WEIGHT, _MOST_WEIGHT)
-    checked(squares, squares.shape)
-    weights[:] = stored

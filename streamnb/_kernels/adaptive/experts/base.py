@@ -12,7 +12,10 @@ if not cython.compiled:
 class Expert:
     """One way of telling classes apart."""
 
-    skip_if_idle: bool  # from its row in the table
+    # From its row in the table.
+    is_costly: bool
+    skip_if_idle: bool
+    learns_by_judging: bool
     was_asked: bool  # about the example that it is now to learn
     is_idle: bool  # the stacker has little use for it, so it may spend less on keeping up
 

@@ -5,7 +5,7 @@ from streamnb._kernels.adaptive.experts.base cimport Expert
 from streamnb._kernels.base.grid cimport Grid, checked
 from streamnb._kernels.adaptive.experts.grower cimport Grower
 from streamnb._kernels.adaptive.window cimport Window
-from streamnb._kernels.adaptive.experts.tree cimport MOST_WALKS, NODE_WIDTH, TEST, Tree, Walk, descend
+from streamnb._kernels.adaptive.experts.tree cimport MOST_WALKS, Tree, Walk, descend
 
 @cython.final
 cdef class Forest(Expert):
@@ -14,8 +14,9 @@ cdef class Forest(Expert):
     cdef list trees
     cdef Grid mixes, sums
     cdef Walk walks[MOST_WALKS]
-    cdef Index horizon, period, turn, grown
+    cdef Index turn, grown
+    cdef double due
 
     cdef bint voted_for(self, Index klass) noexcept
     cdef void _grow(self)
-    cdef void _replant(self, bint balanced)
+    cdef void _replant(self)

@@ -28,7 +28,7 @@ cdef class Grower:
     cdef double threshold, total
     cdef bint is_level
 
-    cdef bint grow(self, Tree tree, Index horizon, bint balanced) except -1
+    cdef bint grow(self, Tree tree) except -1
     cdef void _branch(self, Tree tree, Index node, Integers rows, Index count, Index depth)
     cdef bint _is_mixed(self, Integers rows, Index count) noexcept
     cdef void _estimate(self, Integers rows, Index count, Index step, Index depth) noexcept

@@ -29,6 +29,7 @@ if not cython.compiled:
 
     SAMPLE, MAX_DEPTH = 48, 32
 
+_TRIES = cython.declare(cython.double, 4.0)  # splits drawn, times the root of the columns' count
 _INHERITED = cython.declare(cython.double, 0.5)  # events' worth of its parent's shares in a node
 _RAREST_IN_LEAF = cython.declare(
     cython.double, 40.0
@@ -55,23 +56,18 @@ class Grower:
         for count in range(1, SAMPLE + 1):
             self.n_log_n[count] = count * log(count)
 
-    def grow(self, tree: Tree, horizon: Index, balanced: cython.bint) -> cython.bint:
-        """Regrow the tree from the latest events or, if `balanced`, each class's latest.
-
-        Returns False, leaving it as it is, if there is nothing to go on.
-        """
+    def grow(self, tree: Tree) -> cython.bint:
+        """Regrow the tree. False, leaving it as it is, if there is nothing to go on."""
         window: Window = self.window
         self.shares.reserve(0, window.classes)
         self.local_slots.reserve(1, window.classes)
         at: Index
         for at in range(window.classes):
             self.shares.data[at] = 1.0 / window.classes
-        count: Index = window.select(
-            0 if balanced else horizon, horizon if balanced else horizon // 4, self.rows
-        )
+        count: Index = window.size
         for at in range(count):
-            entry: Doubles = window.rows.data + self.rows[at] * ROW_WIDTH
-            self.classes[self.rows[at]] = cython.cast(cython.short, entry[CLASS])
+            self.rows[at] = at
+            self.classes[at] = cython.cast(cython.short, window.rows.data[at * ROW_WIDTH + CLASS])
         if not (count and window.live_count):
             return False
         tree.size = 0
@@ -90,7 +86,7 @@ class Grower:
             self._make_leaf(tree, node, depth)
             return
         share: float = 1 - left / cython.cast(cython.double, count)
-        child: Index = tree.split(node, self.column, self.threshold, share)
+        child: Index = tree.split(node, self.column, self.threshold, self.is_level, share)
         self._branch(tree, child, rows, left, depth + 1)
         self._branch(tree, child + 1, rows + left, count - left, depth + 1)
 
@@ -137,7 +133,7 @@ class Grower:
         column: Index = 0
         threshold: float = 0.0
         is_level: cython.bint = False
-        tries: Index = cython.cast(Index, 3 * sqrt(self.window.live_count))
+        tries: Index = cython.cast(Index, _TRIES * sqrt(self.window.live_count))
         _try: Index
         for _try in range(min(count, tries)):
             bits: int64_t = self.random.bits()

@@ -75,11 +75,11 @@ class Logistic(Expert):
         if classes < 2:
             return
         weight: float = example.step_weight()
-        if example.in_run or self.judged_classes < classes:
+        if example.in_run or (self.was_asked and self.judged_classes < classes):
             # Paired with another class's example, it is no longer a sample from the prior.
             self._step_evenly(example, example.klass, weight)
             self._replay((example.klass + 1 + self.random.below(classes - 1)) % classes, True)
-        else:
+        elif self.was_asked:
             self._step(example, example.klass, weight, False)
             if self.window.is_due(16, 32):
                 self._replay(self.random.below(classes), False)
@@ -156,12 +156,17 @@ class Logistic(Expert):
         terms: TermList = cython.cast(TermList, self.active.data)
         at: Index
         nth: Index
-        for nth in range(count):
-            error: float = errors[wrong[nth]] * weight
+        is_mirrored: cython.bint = self.window.classes == 2  # one step then serves both
+        for nth in range(1 if is_mirrored else count):
+            other = 0 if is_mirrored else wrong[nth]
+            error: float = errors[other] * weight
             for at in range(self.size):
-                effect: Weights = terms[at].effects + wrong[nth]
+                effect: Weights = terms[at].effects + other
                 step: float = adagrad_step(effect, error * terms[at].amount, rate, _DAMPING)
                 effect[0].value -= step
+                if is_mirrored:
+                    effect[1].value += step
+                    effect[1].squares = effect[0].squares
 
     def _expand(self, example: Example) -> None:
         """List the known terms of a placed example in `active`."""

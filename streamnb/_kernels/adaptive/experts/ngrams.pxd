@@ -35,6 +35,7 @@ cdef class Ngrams(Expert):
     cdef double texts, usual_strangeness
 
     cdef double doubt(self, Index klass) noexcept
+    cdef void _replay(self, Example example)
     cdef void _allocate(self)
     cdef void _list(self, Example example, bint with_pieces)
     cdef Index _note(self, double key, double amount) noexcept

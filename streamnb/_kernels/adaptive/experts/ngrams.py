@@ -31,6 +31,7 @@ if not cython.compiled:
     Grams = Any
 
 _RATE = cython.declare(cython.double, 6.0)  # a text has length 1, so a step moves its score so far
+_REPLAYED = cython.declare(cython.double, 0.5)  # the weight of a text learned again, outside a run
 _MARGIN = cython.declare(cython.double, 1.5)  # in nats: it goes on learning until this far ahead
 _PLAIN = cython.declare(cython.double, 0.03)  # smaller errors are skipped, so most weights stay 0
 _PART = cython.declare(cython.double, 0.7)  # what a pair or a piece counts for, next to a word
@@ -102,16 +103,21 @@ class Ngrams(Expert):
         if self.texts >= LISTED - 1:
             self.texts //= 2
             self.count_array >>= 1
-        if example.in_run and classes > 1:
-            self.random.state = self.window.clock
-            other: Index = (example.klass + 1 + self.random.below(classes - 1)) % classes
-            if self.replay_buffer.kept[other]:
-                back: Index = self.random.below(len(self.replay_buffer.kept[other]))
-                self.replay_buffer.recall(other, back, self.recalled)
-                self._list(self.recalled, False)
-                memset(self.errors.data, 0, classes * cython.sizeof(cython.double))
-                self._add_weights(self.errors.data)
-                self._step(other, 1.0)
+        if classes > 1:
+            self._replay(example)
+
+    def _replay(self, example: Example) -> None:
+        """Learn again a text of another class."""
+        classes: Index = self.window.classes
+        self.random.state = self.window.clock
+        other: Index = (example.klass + 1 + self.random.below(classes - 1)) % classes
+        if self.replay_buffer.kept[other]:
+            back: Index = self.random.below(len(self.replay_buffer.kept[other]))
+            self.replay_buffer.recall(other, back, self.recalled)
+            self._list(self.recalled, False)
+            memset(self.errors.data, 0, classes * cython.sizeof(cython.double))
+            self._add_weights(self.errors.data)
+            self._step(other, 1.0 if example.in_run else _REPLAYED)
 
     def forget(self) -> None:
         self.weight_array: Any = None  # most streams have no text

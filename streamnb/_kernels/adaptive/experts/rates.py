@@ -7,21 +7,29 @@ import numpy as np
 
 if not cython.compiled:
     from streamnb._kernels.adaptive.adagrad import Weights, adagrad_step
-    from streamnb._kernels.adaptive.encoder import WIDTH, Encoder, tells_levels_apart
+    from streamnb._kernels.adaptive.encoder import NAME, SEEN, WIDTH, Encoder, tells_levels_apart
     from streamnb._kernels.adaptive.example import CELL_WIDTH, FIELD, KIND, VALUE, Example
     from streamnb._kernels.adaptive.experts.base import Expert
+    from streamnb._kernels.adaptive.hashing import key_of_number
     from streamnb._kernels.adaptive.terms import USES, Terms, checked_effects
     from streamnb._kernels.base.c import Doubles, Index, exp, memset
     from streamnb._kernels.base.grid import Grid, checked
-    from streamnb._kernels.values.event import CATEGORY
+    from streamnb._kernels.values.event import CATEGORY, NUMBER
 
     MOST_CLASSES = 16
     Levels = Any
 
 _RIDGE = cython.declare(cython.double, 2.0)  # shrinks the effect of a level with few events
 _FIRST_SAY = cython.declare(cython.double, 0.2)  # under 1, as all fields see the same errors
+# A number may be a level too, such as a shop's number or its latitude. Most aren't, so a field of
+# numbers starts with no say, and until it has earned this much, one value in so many is followed.
+_PROVEN_SAY = cython.declare(cython.double, 0.1)
+_SAMPLED = cython.declare(cython.int, 8)
+# If none of those has come twice in the field's first values, fewer still are followed.
+_FIRST_VALUES = cython.declare(cython.double, 512.0)
+_SAMPLED_IF_UNIQUE = cython.declare(cython.int, 128)
 # AdaGrad's settings.
-_RATE = cython.declare(cython.double, 0.03)
+_RATE = cython.declare(cython.double, 0.06)
 _DAMPING = cython.declare(cython.double, 0.1)
 _MOST_SAY = cython.declare(cython.double, 2.0)
 _LARGEST_EFFECT = cython.declare(cython.double, 6.0)  # in nats: a Newton step can overshoot
@@ -44,7 +52,7 @@ class Rates(Expert):
     def __init__(self, encoder: Encoder, horizon: float, most_cells: Index) -> None:
         self.encoder, self.window = encoder, encoder.window
         self.horizon, self.most_cells = horizon, most_cells
-        self.listed, self.size = Grid(0, 2), 0  # it owns `levels`
+        self.listed, self.size = Grid(0, 3), 0  # it owns `levels`
         self.forget()
 
     def judge(self, example: Example, scores: Doubles) -> cython.bint:
@@ -66,7 +74,7 @@ class Rates(Expert):
             return
         self.says.reserve(1 + self.encoder.fields.rows, 2)
         self._list(example, True)
-        if not example.is_grouped:
+        if self.was_asked and not example.is_grouped:
             self._weigh_fields(example)
         served_at: float = example.served_at
         if served_at > self.latest:
@@ -84,7 +92,7 @@ class Rates(Expert):
 
     def forget(self) -> None:
         self.table = Terms(self.most_cells)
-        self.says = Grid(0, 2)  # less _FIRST_SAY: the stream's own, and then each field's
+        self.says = Grid(0, 2)  # less their first: the stream's own, and then each field's
         self.origin = self.latest = self.window.clock
         self.ridge = _RIDGE
 
@@ -114,22 +122,36 @@ class Rates(Expert):
 
     def _list(self, example: Example, add: cython.bint) -> None:
         if self.listed.rows <= example.size:
-            self.listed.reserve(example.size + 1, 2)
+            self.listed.reserve(example.size + 1, 3)
             self.levels = cython.cast(Levels, self.listed.data)
         self.size = 0
-        self._list_one(0.0, 0, add)
+        self._list_one(0.0, 0, _FIRST_SAY, add)
         at: Index
         for at in range(example.size):
             cell: Doubles = example.cells.data + at * CELL_WIDTH
-            if cell[KIND] == CATEGORY:
-                field: Index = cython.cast(Index, cell[FIELD])
-                if tells_levels_apart(self.encoder.fields.data + field * WIDTH):
-                    self._list_one(cell[VALUE], 1 + field, add)
+            slot: Index = cython.cast(Index, cell[FIELD])
+            field: Doubles = self.encoder.fields.data + slot * WIDTH
+            if cell[KIND] == NUMBER:
+                self._list_number(slot, cell[VALUE], add)
+            elif cell[KIND] == CATEGORY and tells_levels_apart(field):
+                self._list_one(cell[VALUE], 1 + slot, _FIRST_SAY, add)
 
-    def _list_one(self, key: float, field: Index, add: cython.bint) -> None:
-        row: Index = self.table.add(key) if add else self.table.find(key)
-        self.levels[self.size].row, self.levels[self.size].field = row, field
-        self.size += row >= 0 and field < self.says.rows
+    def _list_number(self, slot: Index, value: float, add: cython.bint) -> None:
+        if 1 + slot >= self.says.rows:
+            return
+        field: Doubles = self.encoder.fields.data + slot * WIDTH
+        say: Weights = cython.cast(Weights, self.says.data) + 1 + slot
+        is_unique: cython.bint = not say[0].squares and field[SEEN] > _FIRST_VALUES
+        one_in: Index = _SAMPLED_IF_UNIQUE if is_unique else _SAMPLED
+        key: float = key_of_number(field[NAME], value)
+        if say[0].value > _PROVEN_SAY or not (cython.cast(Index, key) >> 32) & (one_in - 1):
+            self._list_one(key, 1 + slot, 0.0, add)
+
+    def _list_one(self, key: float, field: Index, first_say: float, add: cython.bint) -> None:
+        level: Levels = self.levels + self.size
+        level.row = self.table.add(key) if add else self.table.find(key)
+        level.field, level.first_say = field, first_say
+        self.size += level.row >= 0 and field < self.says.rows
 
     def _effect(self, row: Index, klass: Index) -> float:
         sums: Doubles = self.table.effects.data + row * self.table.effects.stride + 2 * klass
@@ -140,7 +162,7 @@ class Rates(Expert):
         at: Index
         klass: Index
         for at in range(self.size):
-            say: float = _FIRST_SAY + self.says.data[2 * self.levels[at].field]
+            say: float = self.levels[at].first_say + self.says.data[2 * self.levels[at].field]
             for klass in range(self.window.classes if say > 0 else 0):
                 scores[klass] += say * self._effect(self.levels[at].row, klass)
 
@@ -167,4 +189,4 @@ class Rates(Expert):
                 slope += left[klass] * self._effect(self.levels[at].row, klass)
             say: Weights = cython.cast(Weights, self.says.data) + self.levels[at].field
             step: float = adagrad_step(say, slope * example.step_weight(), _RATE, _DAMPING)
-            say[0].value = max(min(say[0].value + step, _MOST_SAY), -_FIRST_SAY)
+            say[0].value = max(min(say[0].value + step, _MOST_SAY), -self.levels[at].first_say)

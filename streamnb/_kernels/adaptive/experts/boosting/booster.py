@@ -9,27 +9,30 @@ if not cython.compiled:
     from streamnb._kernels.adaptive.arrays import Floats, Octets, checked_as
     from streamnb._kernels.adaptive.example import Example
     from streamnb._kernels.adaptive.experts.base import Expert
-    from streamnb._kernels.adaptive.experts.boosting.history import (
-        BINS,
-        MOST_CLASSES,
-        PAIRS,
-        History,
-    )
+    from streamnb._kernels.adaptive.experts.boosting.binning import BINS
+    from streamnb._kernels.adaptive.experts.boosting.history import MOST_CLASSES, PAIRS, History
     from streamnb._kernels.adaptive.experts.boosting.splitter import DEPTH, LEAVES, Splits, Splitter
-    from streamnb._kernels.adaptive.window import Window, whole
+    from streamnb._kernels.adaptive.window import Window
     from streamnb._kernels.base.c import Doubles, Index, Vectorised, floor, memcmp, memcpy, memset
     from streamnb._kernels.base.grid import checked, doubles
 
-    TREES, BLOCK = 64, 2048
-    ByClass = Any
+    TREES, BLOCK, BANKS, ABREAST = 64, 2048, 4, 4
+    Reached = Any
+    ByBin = Any
     ByLeaf = Any
 
-_RATE = cython.declare(cython.double, 0.3)  # of a Newton step
-_RIDGE = cython.declare(cython.double, 2.0)
+# Of a Newton step. It rises toward twice this as the history grows, and is halfway at that size.
+_RATE = cython.declare(cython.double, 0.25)
+_HALFWAY = cython.declare(cython.double, 20_000.0)
+# With a lane for each class, one rises as its rival falls, which nearly doubles a step.
+_RATE_AMONG_LANES = cython.declare(cython.double, 0.6)
+_RIDGE = cython.declare(cython.double, 3.0)
 # A tree takes time in proportion to the history, and so does the wait for the next: each event is
 # then seen by so many trees while the history doubles, and the cost of an event stays the same.
 _PASSES = cython.declare(cython.int, 96)
 _SHORTEST_WAIT = cython.declare(cython.int, 32)  # events
+# An event shortens the wait by its rarity, or by this, so that a new class is soon in many trees.
+_LEAST_RARITY = cython.declare(cython.double, 0.5)
 # Leaves are small multiples of this step, so that their sums are exact in any order. The history's
 # scores then need not be stored.
 _LEAF_STEP = cython.declare(cython.double, 2.0**-12)
@@ -54,11 +57,10 @@ class Booster(Expert):
     leaves: Floats
     bins: Octets
     judged_bins: Octets
-    reached: Octets
     sums: Floats
     lanes: Index
     events: Index  # since it last started afresh
-    wait: Index  # events until the next tree
+    wait: float  # events until the next tree
     sweep: Index  # columns still to recut
     probation: Index  # events until it must show that a change has left it of use
 
@@ -96,7 +98,7 @@ class Booster(Expert):
             if self.history.is_live(self.sweep):
                 self._recut(self.sweep)
                 break
-        self.wait -= 1
+        self.wait = max(self.wait - max(example.rarity, _LEAST_RARITY), 0.0)
         if self.wait <= 0 and self.window.classes > 1:
             self._regrow()
             self.wait = max(self.history.size // _PASSES, _SHORTEST_WAIT) * (1 + self.is_idle)
@@ -150,8 +152,9 @@ class Booster(Expert):
             return
         self._widen()
         self.history.restore(state["history"], self.lanes)
-        turns = whole(checked(state["turns"], (5,), -(2.0**40), 2.0**40))
-        self.turn, self.wait, self.sweep, self.events, self.probation = map(int, turns)
+        turns = checked(state["turns"], (5,), -(2.0**40), 2.0**40)
+        self.turn, _, self.sweep, self.events, self.probation = map(int, turns)
+        self.wait = turns[1]
         self.grown = len(state["leaves"])
         is_in_turn = self.turn == self.grown < TREES or 0 <= self.turn < self.grown == TREES
         if not (is_in_turn and 0 <= self.sweep <= self.history.columns and self.history.size):
@@ -189,48 +192,57 @@ class Booster(Expert):
         """Find the example's `bins` and `sums`. The trees go in step, so their waits overlap."""
         columns: Index = self.history.columns
         bins: Octets = self.bins
-        self.history.find_bins(example, bins)
+        self.history.bin_example(example, bins)
         if self.is_judged and memcmp(bins, self.judged_bins, columns) == 0:
             return
         memcpy(self.judged_bins, bins, columns)
         self.is_judged = True
-        reached: Octets = self.reached
-        splits: Splits = self.splits
-        grown: Index = self.grown
-        memset(reached, 0, grown)
+        lanes: Index = self.lanes
+        reached = cython.declare(Reached)
+        sums: Floats = self.sums
+        memset(sums, 0, lanes * cython.sizeof(cython.float))
+        first: Index
         depth: Index
-        tree: Index
-        for depth in range(DEPTH):
-            for tree in range(grown):
-                split: Splits = splits + tree * LEAVES + (1 << depth) + reached[tree]
-                offset: cython.uchar = bins[split.column] - split.first
-                reached[tree] += (offset < split.count) << depth
+        nth: Index
         lane: Index
-        for lane in range(self.lanes):
-            total: cython.float = 0
-            for tree in range(grown):
-                total += self.leaves[(tree * self.lanes + lane) * LEAVES + reached[tree]]
-            self.sums[lane] = total
+        for first in range(0, self.grown, ABREAST):  # a tree not yet grown adds 0
+            splits: Splits = self.splits + first * LEAVES
+            for nth in range(ABREAST):
+                reached[nth] = 0
+            for depth in range(DEPTH):
+                for nth in range(ABREAST):
+                    split: Splits = splits + nth * LEAVES + (1 << depth) + reached[nth]
+                    offset: cython.uchar = bins[split.column] - split.first
+                    reached[nth] += -cython.cast(Index, offset < split.count) & 1 << depth
+            leaves: Floats = self.leaves + first * lanes * LEAVES
+            for lane in range(lanes):
+                total: cython.float = 0
+                for nth in range(ABREAST):
+                    total += leaves[(nth * lanes + lane) * LEAVES + reached[nth]]
+                sums[lane] += total
 
     def _recut(self, column: Index) -> None:
         """Recut the column, and renumber the splits on it. They test just what they did."""
-        is_level: cython.bint = self.history.is_level(column)
-        splits = self.split_array.reshape(-1)
-        ours = np.flatnonzero((splits["column"] == column) & (splits["count"] > 0))
-        # By split, the index of its edge. One that only parts the missing values has none.
-        first, count = splits["first"][ours].astype(np.int64), splits["count"][ours]
-        edges = (first - (1 if is_level else 2)) % BINS
-        is_pinned = np.zeros(BINS, dtype=bool)
-        is_pinned[edges] = True
-        old = self.history.recut(column, is_pinned)
-        if old is None:
+        wanted = self.history.wanted(column)
+        if not len(wanted):
             return
+        is_level: cython.bint = self.history.are_levels[column]
+        is_pinned = np.zeros(BINS, dtype=bool)  # by edge
+        pins: Octets = cython.cast(Octets, doubles(is_pinned))
+        split: Splits
+        at: Index
+        for at in range(self.grown * LEAVES):
+            split = self.splits + at
+            if split.column == column and split.count:
+                pins[(split.first + BINS - 2 + is_level) % BINS] = True
+        table = cython.declare(ByBin)
+        self.history.recut(column, wanted, is_pinned, table)
+        for at in range(self.grown * LEAVES):
+            split = self.splits + at
+            if split.column == column and split.count:
+                split.count -= 0 if is_level else table[split.first] - split.first
+                split.first = table[split.first]
         self.is_judged = False
-        new = self.history.edges_of(column)
-        moved = np.searchsorted(new, np.append(old, np.inf))[np.minimum(edges, len(old))] - edges
-        splits["first"][ours] = first + moved
-        if not is_level:
-            splits["count"][ours] = count - moved
 
     def _regrow(self) -> None:
         size: Index = self.history.size
@@ -246,11 +258,17 @@ class Booster(Expert):
             self._apply(self.turn, found, -1)
         self.splitter.random.state = self.window.clock << 20
         self._find_chances(chances, slopes)
-        self._find_slopes(chances, slopes, curves)
+        # The splits are chosen to tell a random set of the classes from the rest.
+        chosen: Index = 1 + self.splitter.random.below(max((1 << self.lanes) - 2, 1))
+        self._find_slopes(chances, chosen, slopes, curves)
+        lane: Index
         splits: Splits = self.splits + self.turn * LEAVES
         if self.splitter.grow(self.history, slopes, curves, splits) or self.grown:
             self._find_leaves(self.turn, found)
-            self._fit_leaves(chances, found)
+            for lane in range(self.lanes):
+                if self.lanes > 1:
+                    self._find_slopes(chances, 1 << lane, slopes, curves)
+                self._fit_leaves(lane, slopes, curves, found)
             self._apply(self.turn, found, 1)
             self.grown = max(self.grown, self.turn + 1)
             self.turn = (self.turn + 1) % TREES
@@ -294,21 +312,16 @@ class Booster(Expert):
         """By lane and event, the probability that the trees give, on top of the class's share."""
         history: History = self.history
         size: Index = history.size
-        counts = cython.declare(ByClass)
         lane: Index
         row: Index
-        for lane in range(MOST_CLASSES):
-            counts[lane] = 1
-        for row in range(size):
-            counts[history.classes[row]] += history.weights[row]
-        start: cython.float = counts[0] if self.lanes == 1 else 0
+        start: cython.float = history.totals[0] + 1 if self.lanes == 1 else 0
         for row in range(size):
             totals[row] = start
         line: Floats
         for lane in range(self.lanes):
             line = chances + lane * size
             scores: Floats = history.scores + lane * history.stride
-            count: cython.float = counts[_lane(lane)]
+            count: cython.float = history.totals[_lane(lane)] + 1
             for row in range(size):
                 line[row] = count * _exp(scores[row])
                 totals[row] += line[row]
@@ -317,12 +330,13 @@ class Booster(Expert):
             for row in range(size):
                 line[row] /= totals[row]
 
-    def _find_slopes(self, chances: Floats, slopes: Floats, curves: Floats) -> Vectorised:
-        """The splits are chosen to tell a random set of the classes from the rest."""
+    def _find_slopes(
+        self, chances: Floats, chosen: Index, slopes: Floats, curves: Floats
+    ) -> Vectorised:
+        """By event, the log likelihood's slope and curvature along the lanes that have a bit."""
         size: Index = self.history.size
         classes: Octets = self.history.classes
         weights: Floats = self.history.weights
-        chosen: Index = 1 + self.splitter.random.below(max((1 << self.lanes) - 2, 1))
         memset(slopes, 0, 2 * size * cython.sizeof(cython.float))
         one: cython.float = 1
         lane: Index
@@ -338,28 +352,27 @@ class Booster(Expert):
             slopes[row] = (slopes[row] - chance) * weights[row]
             curves[row] = chance * (one - chance) * weights[row]
 
-    def _fit_leaves(self, chances: Floats, found: Octets) -> None:
-        """A short Newton step in each lane, from all of the history."""
-        history: History = self.history
-        slopes = cython.declare(ByLeaf)
-        curves = cython.declare(ByLeaf)
-        lane: Index
+    def _fit_leaves(self, lane: Index, slopes: Floats, curves: Floats, found: Octets) -> None:
+        """A short Newton step, from all of the history."""
+        sums = cython.declare(ByLeaf)  # in BANKS, so that an addition need not wait for the last
+        memset(sums, 0, cython.sizeof(ByLeaf))
         at: Index
-        for lane in range(self.lanes):
-            line: Floats = chances + lane * history.size
-            klass: Index = _lane(lane)
-            for at in range(LEAVES):
-                slopes[at], curves[at] = 0.0, _RIDGE
-            for at in range(history.size):
-                weight: float = history.weights[at]
-                slopes[found[at]] += weight * ((history.classes[at] == klass) - line[at])
-                curves[found[at]] += weight * line[at] * (1.0 - line[at])
-            for at in range(LEAVES):
-                step: float = max(
-                    min(_RATE * slopes[at] / curves[at], _LARGEST_LEAF), -_LARGEST_LEAF
-                )
-                step = floor(step / _LEAF_STEP + 0.5) * _LEAF_STEP
-                self.leaves[(self.turn * self.lanes + lane) * LEAVES + at] = step
+        bank: Index
+        for at in range(self.history.size):
+            bank = found[at] * BANKS + (at & BANKS - 1)
+            slope: cython.float = sums[bank].slope + slopes[at]
+            curve: cython.float = sums[bank].curve + curves[at]
+            sums[bank].slope, sums[bank].curve = slope, curve
+        rate: float = _RATE * (1 + self.history.size / (self.history.size + _HALFWAY))
+        rate *= _RATE_AMONG_LANES if self.lanes > 1 else 1.0
+        for at in range(LEAVES):
+            slope, curve = 0, _RIDGE
+            for bank in range(at * BANKS, (at + 1) * BANKS):
+                slope += sums[bank].slope
+                curve += sums[bank].curve
+            step: float = max(min(rate * slope / curve, _LARGEST_LEAF), -_LARGEST_LEAF)
+            step = floor(step / _LEAF_STEP + 0.5) * _LEAF_STEP
+            self.leaves[(self.turn * self.lanes + lane) * LEAVES + at] = step
 
 
 def _lane(klass: Index) -> Index:

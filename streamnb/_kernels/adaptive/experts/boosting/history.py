@@ -5,11 +5,19 @@ from typing import Any
 import cython
 import numpy as np
 
-from streamnb._kernels.adaptive.experts.boosting import binning
+from streamnb._kernels.adaptive.experts.boosting.binning import alike_pairs
 
 if not cython.compiled:
     from streamnb._kernels.adaptive.arrays import Floats, Octets, checked_as
     from streamnb._kernels.adaptive.example import Example
+    from streamnb._kernels.adaptive.experts.boosting.binning import (
+        BINS,
+        MOST_EDGES,
+        best_edges,
+        find_bins,
+        renumber,
+        wanted_edges,
+    )
     from streamnb._kernels.adaptive.window import (
         BIRTH,
         CAPACITY,
@@ -20,10 +28,10 @@ if not cython.compiled:
         Window,
         whole,
     )
-    from streamnb._kernels.base.c import INFINITY, Doubles, Index, isnan
+    from streamnb._kernels.base.c import INFINITY, Doubles, Index
     from streamnb._kernels.base.grid import Grid, checked, doubles
 
-    PAIRS, BINS, MOST_CLASSES = 8, 256, 16
+    PAIRS, MOST_CLASSES = 8, 16
     FIRST, SECOND, RATIO, PAIR_WIDTH = range(4)
 
 # These bound the memory, and the time that one tree takes.
@@ -43,10 +51,13 @@ class History:
     classes: Octets
     weights: Floats
     scores: Floats
+    are_levels: Octets  # by column
+    values: Doubles  # scratch, by pair
+    totals: Doubles  # by class, its events' weight
 
     def __init__(self, window: Window, most_rows: Index) -> None:
         self.window, self.most_rows = window, most_rows
-        self.size = self.stride = self.columns = self.lanes = 0
+        self.size = self.stride = self.columns = self.lanes = self.most_edges = 0
         self.edges, self.edge_counts = Grid(0, BINS), Grid(1, 0)  # unused edges are infinite
         self.pairs = Grid(0, PAIR_WIDTH)
         self.places = Grid(1, CAPACITY)  # by row of the window: its row here, or below 0
@@ -64,25 +75,29 @@ class History:
         self.class_array[0, : self.size] = rows[order, CLASS]
         self.weight_array[0, : self.size] = rows[order, WEIGHT]
         self.places.array()[0, order] = np.arange(self.size)
+        self._add_up_weights()
 
-    def is_level(self, column: Index) -> cython.bint:
-        return column >= PAIRS and self.window.columns.row(column - PAIRS)[IS_LEVEL] > 0
+    def edge_count(self, column: Index) -> Index:
+        return cython.cast(Index, self.edge_counts.data[column])
 
     def is_live(self, column: Index) -> cython.bint:
         if column < PAIRS:
             return column < self.pairs.rows
         return self.window.columns.row(column - PAIRS)[SPREAD] > 0
 
-    def find_bins(self, example: Example, bins: Octets) -> None:
+    def bin_example(self, example: Example, bins: Octets) -> None:
+        values: Doubles = self.values
         column: Index
         for column in range(self.pairs.rows):
-            pair: Doubles = self.pairs.row(column)
-            value: float = example.values[cython.cast(Index, pair[FIRST])]
-            value -= pair[RATIO] * example.values[cython.cast(Index, pair[SECOND])]
-            bins[column] = _bin_of(self.edges.data + column * BINS, value, False)
-        for column in range(PAIRS, self.columns):
-            value = example.values[column - PAIRS]
-            bins[column] = _bin_of(self.edges.data + column * BINS, value, self.is_level(column))
+            pair: Doubles = self.pairs.data + column * PAIR_WIDTH
+            values[column] = example.values[cython.cast(Index, pair[FIRST])]
+            values[column] -= pair[RATIO] * example.values[cython.cast(Index, pair[SECOND])]
+        size: Index = self.columns - PAIRS
+        edges: Doubles = self.edges.data
+        find_bins(edges, BINS, self.most_edges, values, self.are_levels, self.pairs.rows, bins)
+        edges += PAIRS * BINS
+        levels: Octets = self.are_levels + PAIRS
+        find_bins(edges, BINS, self.most_edges, example.values, levels, size, bins + PAIRS)
 
     def make_room(self, lanes: Index) -> None:
         """For one more event, in all of the window's columns and with so many scores."""
@@ -100,46 +115,50 @@ class History:
         for at in range(self.lanes):
             self.scores[at * self.stride + row] = scores[at]
         self.classes[row], self.weights[row] = example.klass, example.weight
+        self.totals[example.klass] += self.weights[row]
         self.places.data[cython.cast(Index, self.window.latest.data[example.klass])] = row
         self.size += 1
 
     def find_pairs(self) -> None:
-        columns = [at - PAIRS for at in range(PAIRS, self.columns) if not self.is_level(at)]
+        columns = [at - PAIRS for at in range(PAIRS, self.columns) if not self.are_levels[at]]
         values = self.window.values.array()[:, : min(self.window.size, 1024)]
-        self.pairs.assign(np.reshape(binning.alike_pairs(values, columns, PAIRS), (-1, PAIR_WIDTH)))
+        self.pairs.assign(np.reshape(alike_pairs(values, columns, PAIRS), (-1, PAIR_WIDTH)))
 
-    def recut(self, column: Index, is_pinned: Any) -> Any:
-        """Fit the column's bins to the window. Returns its old edges if they have changed."""
-        raw = self.window.values.array()[:, : self.window.size]
-        if column < PAIRS:
-            first, second, ratio = self.pairs.array()[column]
-            values = raw[int(first)] - ratio * raw[int(second)]
-        else:
-            values = raw[column - PAIRS]
-        is_level: cython.bint = self.is_level(column)
+    def wanted(self, column: Index) -> Any:
+        """The edges that the column lacks, to suit the window."""
+        edges: Doubles = self.edges.row(column)
+        values = self._recent(column)
+        return wanted_edges(edges, self.edge_count(column), values, self.are_levels[column])
+
+    def recut(self, column: Index, wanted: Any, is_pinned: Any, table: Octets) -> None:
+        """Add these edges, and write each old bin's new number in the table."""
+        is_level: cython.bint = self.are_levels[column]
         old = self.edges_of(column).copy()
         bins: Octets = self.bins + column * self.stride
-        counts: Grid = Grid(1, BINS)
-        row: Index
-        for row in range(self.size):
-            counts.data[bins[row]] += 1
-        new = binning.recut(old, values, counts.array()[0], is_pinned[: len(old)], is_level)
-        if new is None:
-            return None
-        renumbering = binning.renumbering(old, new, is_level)
-        table: Octets = cython.cast(Octets, doubles(renumbering))
-        for row in range(self.size):
-            bins[row] = table[bins[row]]
+        size: Index = self.size
+        if len(old) + len(wanted) <= MOST_EDGES:
+            new = np.concatenate([old, wanted[:, 0]])
+        else:
+            counts = np.bincount(self.bin_array[column, :size], minlength=BINS)
+            new = best_edges(old, wanted, counts, is_pinned, is_level)
+        new.sort()
         self._set_edges(column, new)
-        recent: Doubles = doubles(values)
+        renumber(old, self.edges.row(column), len(new), is_level, table)
+        row: Index
+        for row in range(size):
+            bins[row] = table[bins[row]]
+        values = self._recent(column)
+        found = np.empty(len(values), dtype=np.uint8)
+        recent: Octets = cython.cast(Octets, doubles(found))
+        edges: Doubles = self.edges.row(column)
+        find_bins(edges, 0, len(new), doubles(values), self.are_levels + column, len(found), recent)
         for row in range(self.window.size):
             place: Index = cython.cast(Index, self.places.data[row])
-            if place >= 0 and not isnan(recent[row]):
-                bins[place] = _bin_of(self.edges.row(column), recent[row], is_level)
-        return old
+            if place >= 0 and recent[row]:
+                bins[place] = recent[row]
 
     def edges_of(self, column: Index) -> Any:
-        return self.edges.array()[column, : cython.cast(Index, self.edge_counts.data[column])]
+        return self.edges.array()[column, : self.edge_count(column)]
 
     def dump(self) -> dict[str, Any]:
         return {
@@ -162,7 +181,7 @@ class History:
         self.class_array[0, :size] = classes
         self.weight_array[0, :size] = checked_as(state["weights"], np.float32, (size,), 1e-7, 1002)
         for column, edges in zip(range(self.columns), state["edges"], strict=True):
-            checked(edges, (min(len(edges), binning.MOST_EDGES),), -1e300, 1e300)
+            checked(edges, (min(len(edges), MOST_EDGES),), -1e300, 1e300)
             if (np.diff(edges) <= 0).any():
                 raise ValueError("a column's edges are out of order")
             self._set_edges(column, edges)
@@ -175,6 +194,22 @@ class History:
         self.bin_array[columns, :size] = bins
         places = checked_as(state["places"], np.int32, (self.window.size,), -1, size - 1)
         self.places.array()[0, : len(places)] = places
+        self._add_up_weights()
+
+    def _recent(self, column: Index) -> Any:
+        """The column's values in the window."""
+        raw = self.window.values.array()[:, : self.window.size]
+        if column >= PAIRS:
+            return raw[column - PAIRS]
+        first, second, ratio = self.pairs.array()[column]
+        return raw[int(first)] - ratio * raw[int(second)]
+
+    def _add_up_weights(self) -> None:
+        at: Index
+        for at in range(MOST_CLASSES):
+            self.totals[at] = 0.0
+        for at in range(self.size):
+            self.totals[self.classes[at]] += self.weights[at]
 
     def _stored_columns(self) -> list[int]:
         return [*range(self.pairs.rows), *range(PAIRS, self.columns)]
@@ -183,6 +218,7 @@ class History:
         self.edges.array()[column] = INFINITY
         self.edges.array()[column, : len(edges)] = edges
         self.edge_counts.data[column] = len(edges)
+        self.most_edges = max(self.most_edges, len(edges))
 
     def _reserve(self, rows: Index, lanes: Index) -> None:
         columns: Index = PAIRS + self.window.columns.rows
@@ -193,6 +229,9 @@ class History:
         self.edges.reserve(columns, BINS)
         self.edges.array()[self.columns :] = INFINITY
         self.edge_counts.reserve(1, columns)
+        column: Index
+        for column in range(PAIRS, columns):
+            self.are_levels[column] = self.window.columns.row(column - PAIRS)[IS_LEVEL] > 0
         self.columns, self.lanes = columns, lanes
         self.bin_array = _resized(self.bin_array, columns, self.stride)
         self.class_array = _resized(self.class_array, 1, self.stride)
@@ -218,6 +257,7 @@ class History:
             for line in array:
                 line[len(kept) : self.size - dropped] = line[end : self.size]
         self.size -= dropped
+        self._add_up_weights()
         places = self.places.array()
         places[:] = np.where(places >= end, places - dropped, -1)
 
@@ -228,13 +268,3 @@ def _resized(array: Any, lines: Index, length: Index) -> Any:
     larger = np.zeros((lines, length), dtype=array.dtype)
     larger[: len(array), : array.shape[1]] = array
     return larger
-
-
-def _bin_of(edges: Doubles, value: float, is_level: cython.bint) -> Index:
-    below: Index = 0
-    power: Index
-    for power in range(7, -1, -1):  # with no branch, which the processor could not predict
-        below += cython.cast(Index, edges[below + (1 << power) - 1] < value) << power
-    if isnan(value):
-        return 0
-    return BINS - 1 if is_level and edges[below] != value else below + 1

@@ -1,7 +1,8 @@
 cimport cython
 from streamnb._kernels.base.c cimport *
 from streamnb._kernels.adaptive.arrays cimport Floats, Octets
-from streamnb._kernels.adaptive.experts.boosting.history cimport BINS, PAIRS, History
+from streamnb._kernels.adaptive.experts.boosting.binning cimport BINS
+from streamnb._kernels.adaptive.experts.boosting.history cimport PAIRS, History
 from streamnb._kernels.adaptive.example cimport MAX_COLUMNS
 from streamnb._kernels.adaptive.hashing cimport Random
 from streamnb._kernels.base.grid cimport Grid, doubles
@@ -10,6 +11,7 @@ cdef enum:
     DEPTH = 6
     LEAVES = 64
     MOST_TRIED = 32
+    CERTAIN = 1048576  # an event's chance to be drawn is a whole number, as those add up quickly
 
 cdef struct Split:
     unsigned short column
@@ -41,11 +43,16 @@ cdef class Splitter:
     cdef Index tried, width
     cdef Index columns[MAX_COLUMNS + PAIRS]
     cdef Index starts[MOST_TRIED + 1]
+    cdef Index shifts[MOST_TRIED]
+    cdef Index offsets[MOST_TRIED]
+    cdef Index count
     cdef double gain, noise
 
     cdef bint grow(self, History history, Floats slopes, Floats curves, Splits splits) except -1
     cdef void _choose_columns(self) noexcept
-    cdef Index _sample(self, Floats slopes, Floats curves) noexcept
+    cdef Vectorised _sample(self, Floats slopes, Floats curves, Members shares) noexcept
+    cdef void _gather(self) noexcept
     cdef void _count(self, Members members, Index count, Histogram histogram) noexcept
     cdef void _branch(self, Index depth, Index leaf, Members members, Index count, Histogram histogram) noexcept
     cdef bint _try_column(self, Index nth, Histogram histogram, double slope, double curve, Splits split) noexcept
+    cdef void _refine(self, Index nth, Splits split) noexcept
