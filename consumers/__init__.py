@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from streamnb.consumers.monitoring.observer import Observer as Observer
     from streamnb.consumers.monitoring.observer import Report as Report
     from streamnb.consumers.produce import produce_records as produce_records
+    from streamnb.consumers.replace import replace_model as replace_model
     from streamnb.consumers.scorer import KafkaScorer as KafkaScorer
+    from streamnb.consumers.status import group_status as group_status
 
 _MODULES = {
     "Counts": "monitoring.observer",
@@ -24,7 +26,9 @@ _MODULES = {
     "Refusal": "errors",
     "Report": "monitoring.observer",
     "export_model": "export",
+    "group_status": "status",
     "produce_records": "produce",
+    "replace_model": "replace",
 }
 __all__ = list(_MODULES)
 __getattr__, __dir__ = lazy_names(globals(), _MODULES)

@@ -1,4 +1,4 @@
-"""The two ways in which work on Kafka stops."""
+"""The two ways in which work on Kafka stops, and their kinds."""
 
 # What a bad message can raise on its way into a model. A Refusal or a NewerFormat is a ValueError
 # too, so where one of those can arise, let it through first.
@@ -11,6 +11,10 @@ class Refusal(ValueError):
 
 class Damaged(Refusal):
     """What a state topic holds is incomplete or invalid."""
+
+
+class Forbidden(Refusal):
+    """The cluster won't create a topic with these settings."""
 
 
 class Outage(ConnectionError):

@@ -8,19 +8,17 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from typing import Any
 
-from streamnb import Scorer
 from streamnb.consumers.clients import connect
 from streamnb.consumers.clients.base import Client
-from streamnb.consumers.errors import Outage, Refusal, Stall
+from streamnb.consumers.errors import Outage, Stall
 from streamnb.consumers.labels.store import StoreFailure, open_store
 from streamnb.consumers.monitoring.observer import Counts, Health, Observer, Report
 from streamnb.consumers.monitoring.starvation import Starvation
 from streamnb.consumers.runtime.assignment import CATCH_UP_LAG
+from streamnb.consumers.runtime.budget import Budget
+from streamnb.consumers.runtime.given import GivenModel
 from streamnb.consumers.runtime.membership import GroupMembership
-from streamnb.consumers.runtime.recovery import GivenModel
 from streamnb.consumers.settings import Settings
-from streamnb.consumers.state import schema
-from streamnb.storage import model_files
 
 FIRST_PAUSE_SECONDS = 0.2
 LONGEST_PAUSE_SECONDS = 5.0
@@ -34,7 +32,8 @@ class KafkaScorer:
     `model` gives the settings and, if it has learned, the warm start of a new group. It is not
     changed: `export_model` gives what the group has learned. With `any_type`, a group that has a
     model of another type goes on with it. With None for a model, the events hold another model's
-    outputs, which `probability` or `prediction` names. The other keywords are those of `Settings`.
+    outputs, which `probability` or `prediction` names. Any other river classifier or pipeline needs
+    a `codec`, with `dumps` and `loads`. The other keywords are those of `Settings`.
     """
 
     def __init__(
@@ -50,15 +49,7 @@ class KafkaScorer:
             from streamnb.consumers.avro.decoder import RegistryDecoder
 
             self.settings = replace(settings, registry=None, decoder=RegistryDecoder(settings))
-        self._given = GivenModel(None if model is None else model_files.copy_of(model), any_type)
-        # Refuses bad options before anything is created.
-        scorer = Scorer(self._given.model, target=settings.target, **settings.scoring)
-        for name in scorer.class_weights():
-            schema.check_class(name)
-        if settings.default_label is not None:
-            default = scorer.label(settings.default_label)
-            if default is None or default not in (scorer.allowed or [default]):
-                raise Refusal(f"`default_label` must name a class, not {settings.default_label!r}")
+        self._given = GivenModel(model, settings, any_type)  # before anything is created
         self._observers = _Observers(observers, Starvation(settings))
         self._stop = threading.Event()
 
@@ -74,18 +65,18 @@ class KafkaScorer:
             closing(open_store(self.settings)) as store,
         ):
             client: Client | None = connect(self.settings)
+            lasting = self._given, store, (budget := Budget()), self._observers, self._stop
             while not self._stop.is_set():
                 try:
                     with closing(client or connect(self.settings)) as current:
                         client = None
-                        membership = GroupMembership(
-                            current, self.settings, self._given, store, self._observers, self._stop
-                        )
+                        membership = GroupMembership(current, self.settings, *lasting)
                         with closing(membership):
                             membership.run()
                 except Outage as error:
                     log.warning("starting over from the last commit: %s", error)
                     self._observers.failed(error)
+                    budget.note_failure()
                     pause = FIRST_PAUSE_SECONDS * 2 ** min(self._observers.failures - 1, 10)
                     self._stop.wait(min(pause, LONGEST_PAUSE_SECONDS))
         self._observers.starvation.conclude()

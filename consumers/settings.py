@@ -15,13 +15,17 @@ from streamnb.options import DURATION, Flag, RecordOptions, ScoringOptions, chec
 
 if TYPE_CHECKING:
     from streamnb.scoring.reshaping import Reshaper
+    from streamnb.storage.codecs import Codec
 
 ClientName = Literal["kafka-python", "confluent"]
-Codec = Literal["gzip", "snappy", "lz4", "zstd"]
+Compression = Literal["gzip", "snappy", "lz4", "zstd"]
 Change = Literal["partitions", "lost-input", "settings"]
 Start = Literal["earliest", "latest"]
 Topic = Annotated[str, Flag("The topic of the events.", "NAME")]
 Group = Annotated[str, Flag("The consumer group, and the prefix of its own topics.", "NAME")]
+
+LONGEST_COMMIT_INTERVAL = 10  # seconds. More is likely meant as milliseconds.
+TRACE_HEADERS = "traceparent", "tracestate"  # W3C's, which go from an event to its outputs
 
 # Turns a message's bytes into a record. ValueError sends the message to the dead letters;
 # Outage makes the worker wait and try the same message again.
@@ -48,18 +52,30 @@ class Connection(Security):
     client: Annotated[ClientName, Flag("The Kafka library. confluent is faster, and an extra.")] = (
         "kafka-python"
     )
-    compression: Annotated[Codec | None, Flag("For what is written. All four are read.")] = None
+    compression: Annotated[Compression | None, Flag("For what is written. All four are read.")] = (
+        None
+    )
     client_config: Mapping[str, object] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "client_config", passthrough.checked(self.client_config))
         if self.compression is not None:
-            check_choice("compression", self.compression, Codec, Refusal)
+            check_choice("compression", self.compression, Compression, Refusal)
         check_choice("client", self.client, ClientName, Refusal)
         for address in self.brokers.split(","):
             if not re.fullmatch(r"\s*(\[[\w:.%]+\]|[\w.-]+)(:\d{1,5})?\s*", address):
                 raise Refusal("brokers must be HOST:PORT, or several joined with commas")
+
+    @property
+    def instance_id(self) -> str | None:
+        """The name of a static member."""
+        return str(self.client_config.get(passthrough.INSTANCE_ID) or "") or None
+
+    @property
+    def common_config(self) -> dict[str, object]:
+        """What all the clients get of `client_config`."""
+        return {k: v for k, v in self.client_config.items() if k != passthrough.INSTANCE_ID}
 
     @property
     def header_names(self) -> tuple[str, ...]:
@@ -94,10 +110,15 @@ class Settings(Connection, ScoringOptions, RecordOptions):
     session_timeout: Annotated[
         float, Flag("A worker silent for so long is taken for dead.", DURATION)
     ] = 10
+    commit_interval: Annotated[
+        float | None, Flag("Commit no more often than this. By default every 0.05 s.", DURATION)
+    ] = None
+    history: Annotated[float, Flag("How far back export --as-of reaches.", DURATION)] = 3 * 86_400
     accept: Annotated[
         Collection[Change], Flag("Go on despite partitions, lost-input or settings.", "CHANGE")
     ] = ()
     kinds: Mapping[str, str] | None = None  # how to read some fields, where there is no model
+    codec: "Codec | None" = None  # stores a model that isn't one of streamnb's
     decoder: Decoder | None = None
     registry: Annotated[str | None, Flag("Read Avro, through this schema registry.", "URL")] = (
         field(default=None, repr=False)
@@ -118,7 +139,7 @@ class Settings(Connection, ScoringOptions, RecordOptions):
         try:
             ScoringOptions.__post_init__(self)
             _ = self.reshaper  # so that a wrong name is refused before anything is created
-            for name in ("label_wait", "until_idle", "session_timeout"):
+            for name in _DURATIONS:
                 if getattr(self, name) is not None:
                     object.__setattr__(self, name, duration(name, getattr(self, name))[0])
         except ValueError as error:
@@ -133,6 +154,11 @@ class Settings(Connection, ScoringOptions, RecordOptions):
             raise Refusal("`default_label` needs a `labels_topic`")
         if self.id == self.target:
             raise Refusal("the id field must differ from the target")
+        if self.commit_interval is not None and self.commit_interval > LONGEST_COMMIT_INTERVAL:
+            raise Refusal(
+                f"`commit_interval` is in seconds, and at most {LONGEST_COMMIT_INTERVAL}, "
+                f"not {self.commit_interval:g}"
+            )
         if self.registry and self.decoder:
             raise Refusal("give a registry or a decoder, not both")
         check_choice("start", self.start, Start, Refusal)
@@ -144,7 +170,8 @@ class Settings(Connection, ScoringOptions, RecordOptions):
 
     @property
     def header_names(self) -> tuple[str, ...]:
-        return self.decoder.headers if isinstance(self.decoder, HeaderDecoder) else ()
+        own = self.decoder.headers if isinstance(self.decoder, HeaderDecoder) else ()
+        return *own, *TRACE_HEADERS
 
     @cached_property
     def reshaper(self) -> "Reshaper":
@@ -167,6 +194,9 @@ class Settings(Connection, ScoringOptions, RecordOptions):
     def transaction_timeout(self) -> float:
         """Leaves time for throttling. A dead worker's successor doesn't wait for it."""
         return max(30.0, self.session_timeout)
+
+
+_DURATIONS = "label_wait", "until_idle", "session_timeout", "commit_interval", "history"
 
 
 def check_name(what: str, name: str) -> None:

@@ -26,7 +26,8 @@ from streamnb.scoring.reasons import explanations_of, reasons_for
 from streamnb.scoring.reshaping import Reshaper
 from streamnb.scoring.spellings import has_exact_labels
 from streamnb.scoring.time import declare_times, iso_time, late_labels
-from streamnb.storage import container, model_files
+from streamnb.storage import codecs, container, model_files, packing
+from streamnb.storage.codecs import Codec
 
 __all__ = ["Scorer", "Served", "flatten", "label_of"]
 
@@ -140,7 +141,7 @@ class Scorer(ScorerCore):
             label_time,
             chosen,
         )
-        self.responses = 0
+        self.responses, self.kinds = 0, kinds
         if isinstance(model, BayesClassifier) and monitor is not None:
             if model._reference is not None and not (monitor.fields or monitor.labels):
                 monitor.restore(model._reference)
@@ -224,15 +225,37 @@ class Scorer(ScorerCore):
         elif self.options.on_drift == "reset":
             self.learner.reset()
 
-    def dump(self) -> dict[str, Any]:
-        """The model, monitor and metrics, as state that `container.pack` takes."""
+    def dump(self, codec: Codec | None = None) -> dict[str, Any]:
+        """The model, monitor and metrics, as state that `container.pack` takes.
+
+        A model that isn't one of streamnb's needs a `codec`, with `dumps` and `loads`.
+        """
         if self.waiting:
             raise ValueError("delayed labels are waiting: call finish() first")
         return self.dump_stream() | {
-            "model": self.given.dump() if self.given else model_files.model_state(self.model),
+            "model": self.given.dump() if self.given else self._dump_model(codec),
             "metrics": self.metrics.dump(),
             "performance": self.performance.dump(),
         }
+
+    def _dump_model(self, codec: Codec | None) -> dict[str, Any]:
+        if codecs.is_own(self.model):
+            return model_files.model_state(self.model)
+        return {
+            "type": type(final_estimator(self.model)).__name__,
+            "encoded": codecs.encode(self.model, codec),
+            "kinds": packing.pack_setting(self.kinds),
+            "learner": self.learner.dump(),
+        }
+
+    def _restore_model(self, state: Any, codec: Codec | None) -> None:
+        if "encoded" not in state:
+            self.learner, self.kinds = learner_for(model_files.model_from(state)), None
+            return
+        self.kinds = packing.unpack_setting(state["kinds"])
+        self.learner = learner_for(codecs.decode(state["encoded"], codec), self.kinds)
+        self.learner.restore(state["learner"])
+        self.scored_sample = None if isinstance(self.model, BayesClassifier) else ScoredSample()
 
     def dump_stream(self) -> dict[str, Any]:
         """The part of `dump` that a scorer keeps to itself when it shares another's model."""
@@ -244,11 +267,11 @@ class Scorer(ScorerCore):
         }
 
     @uninterrupted
-    def restore(self, state: Any) -> None:
+    def restore(self, state: Any, codec: Codec | None = None) -> None:
         """Continue from `dump`, whose model replaces ours. If this raises, drop the scorer."""
         with container.validating():
             if self.given is None:
-                self.learner = learner_for(model_files.model_from(state["model"]))
+                self._restore_model(state["model"], codec)
             else:
                 self.given.restore(state["model"])
             self.metrics = self._new_metrics()

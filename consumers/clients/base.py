@@ -1,11 +1,12 @@
 """What streamnb needs of a Kafka client. Every method raises only Outage or Refusal."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
-from streamnb.consumers.errors import Outage, Refusal
+from streamnb.consumers.errors import Forbidden, Outage, Refusal
 
 TopicPartition = tuple[str, int]  # a topic and one of its partitions
 Headers = list[tuple[str, bytes]]
@@ -109,7 +110,10 @@ class Client(Protocol):
     def config(self, topic: str) -> dict[str, str]: ...
 
     def create(self, topic: str, shape: Shape, config: Mapping[str, str]) -> None:
-        """Does nothing if the topic exists. -1 in the shape means the cluster's default."""
+        """Does nothing if the topic exists. -1 in the shape means the cluster's default.
+
+        Raises Forbidden if the cluster objects to the shape or the settings.
+        """
 
     def grow(self, topic: str, partitions: int) -> None: ...
 
@@ -117,6 +121,9 @@ class Client(Protocol):
 
     def committed(self, group: str, tps: Collection[TopicPartition]) -> dict[TopicPartition, int]:
         """The group's offsets, where it has any."""
+
+    def members(self, group: str) -> list[str]:
+        """The host of each member of the group."""
 
     def reader(self, group: str) -> TopicReader:
         """It neither joins the group nor commits."""
@@ -129,7 +136,9 @@ class Client(Protocol):
     def close(self) -> None: ...
 
 
-_OTHER_PROTOCOL = 23
+_OTHER_PROTOCOL, _INVALID_CONFIG, _POLICY_VIOLATION, _FENCED_INSTANCE = 23, 40, 44, 82
+# librdkafka reports the last of those as a fatal error of its own, with this text.
+_FENCED_INSTANCE_TEXT = re.compile("Static consumer fenced|FencedInstanceId")
 # Kafka's error codes that no retry mends.
 _REFUSED = {
     10: "a message is larger than the topic's max.message.bytes",
@@ -142,16 +151,21 @@ _REFUSED = {
     33: "the broker doesn't offer this SASL mechanism",
     35: "the broker is too old",
     38: "the cluster has too few brokers for the topic's replicas",
-    40: "the broker rejects the topic's settings",
-    44: "the cluster's policy forbids the request",
     50: "the transaction timeout is above the broker's transaction.max.timeout.ms",
     53: "not authorized for the transactional id",
+    _FENCED_INSTANCE: "another worker has this one's group.instance.id; give each its own",
     87: "the broker rejects a message (a compacted topic takes none without a key)",
 }
 
 
-def failure(code: int | None, detail: object) -> Outage | Refusal:
+def failure(code: int | None, detail: object, making_topic: bool = False) -> Outage | Refusal:
     """The exception for one of Kafka's error codes."""
+    if making_topic and code in (_INVALID_CONFIG, _POLICY_VIOLATION):
+        return Forbidden(f"the cluster forbids the topic's settings ({detail})")
+    if code == _POLICY_VIOLATION:  # which is how Azure Event Hubs throttles
+        return Outage(f"the cluster is throttling requests, or its policy forbids one ({detail})")
+    if _FENCED_INSTANCE_TEXT.search(str(detail)):
+        code = _FENCED_INSTANCE
     if code in _REFUSED:
         return Refusal(f"{_REFUSED[code]} ({detail})")
     if code == _OTHER_PROTOCOL:

@@ -91,17 +91,17 @@ def producer_config(connection: Connection) -> dict[str, Any]:
 logging.getLogger("confluent_kafka").addHandler(logging.NullHandler())
 
 
-def _failure(error: KafkaError) -> Exception:
-    return base.failure(error.code(), error.str())
+def _failure(error: KafkaError, making_topic: bool = False) -> Exception:
+    return base.failure(error.code(), error.str(), making_topic)
 
 
 @contextmanager
-def _translated(*tolerated: int) -> Iterator[None]:
+def _translated(*tolerated: int, making_topic: bool = False) -> Iterator[None]:
     try:
         yield
     except KafkaException as error:
         if error.args[0].code() not in tolerated:
-            raise _failure(error.args[0]) from error
+            raise _failure(error.args[0], making_topic) from error
     except SystemError as error:
         # A producer that was fenced during `flush` calls back with its exception already set.
         raise Outage(str(error.__cause__ or error)) from error
@@ -138,12 +138,12 @@ class ConfluentClient:
 
     def create(self, topic: str, shape: Shape, config: Mapping[str, str]) -> None:
         new = NewTopic(topic, shape.partitions, shape.replicas, config=dict(config))
-        with _translated(KafkaError.TOPIC_ALREADY_EXISTS):
+        with _translated(KafkaError.TOPIC_ALREADY_EXISTS, making_topic=True):
             self._admin.create_topics([new], request_timeout=REQUEST_SECONDS)[topic].result()
 
     def grow(self, topic: str, partitions: int) -> None:
         new = NewPartitions(topic, partitions)
-        with _translated():
+        with _translated(making_topic=True):
             self._admin.create_partitions([new], request_timeout=REQUEST_SECONDS)[topic].result()
 
     def offsets(self, tps: Collection[TopicPartition], edge: Edge) -> dict[TopicPartition, int]:
@@ -185,6 +185,12 @@ class ConfluentClient:
                 raise _failure(at.error)
         return {(at.topic, at.partition): at.offset for at in found if at.offset >= 0}
 
+    def members(self, group: str) -> list[str]:
+        with _translated(KafkaError.GROUP_ID_NOT_FOUND):
+            futures = self._admin.describe_consumer_groups([group], request_timeout=REQUEST_SECONDS)
+            return [member.host for member in futures[group].result().members]
+        return []
+
     def reader(self, group: str) -> base.TopicReader:
         # librdkafka wants a group even of a consumer that never joins, and one that it may use.
         return _Reader(consumer_config(self._connection) | {"group.id": group})
@@ -195,6 +201,8 @@ class ConfluentClient:
             "session.timeout.ms": int(session_timeout * 1000),
             "heartbeat.interval.ms": int(session_timeout * 100),
         }
+        if self._connection.instance_id:
+            config["group.instance.id"] = self._connection.instance_id
         member = _Member(config, topics)
         member.header_names = self._connection.header_names
         return member
@@ -254,6 +262,8 @@ class _Reader:
 
 def _headers(messages: list[Any], names: Collection[str]) -> dict[int, dict[str, bytes]]:
     found = {}
+    with suppress(SystemError, UnicodeError):
+        messages = list(filter(Message.headers, messages))  # the quick way past those with none
     for message in messages:
         try:
             if pairs := message.headers():

@@ -23,7 +23,7 @@ def access_config(connection: Connection) -> dict[str, Any]:
         is_set |= name.startswith("sasl.oauthbearer.") and "oauth_cb" in own
         if is_set and name != "security.protocol":
             raise Refusal(f"the client setting {name} clashes with the TLS and SASL options")
-    return {**connection.client_config, **own}
+    return {**connection.common_config, **own}
 
 
 def _security(connection: Connection) -> dict[str, Any]:

@@ -74,13 +74,13 @@ def producer_config(connection: Connection) -> dict[str, Any]:
 
 
 @contextmanager
-def _translated() -> Iterator[None]:
+def _translated(making_topic: bool = False) -> Iterator[None]:
     try:
         yield
     except errors.KafkaConfigurationError as error:
         raise Refusal(f"kafka-python refuses a client setting: {error}") from None
     except errors.KafkaError as error:
-        raise base.failure(getattr(error, "errno", None), error) from error
+        raise base.failure(getattr(error, "errno", None), error, making_topic) from error
 
 
 def _within(seconds: float, call: Callable[..., object], *arguments: object) -> Any:
@@ -116,13 +116,13 @@ class KafkaPythonClient:
     def create(self, topic: str, shape: Shape, config: Mapping[str, str]) -> None:
         def create() -> None:
             counts = {"num_partitions": shape.partitions, "replication_factor": shape.replicas}
-            with suppress(errors.TopicAlreadyExistsError):
+            with _translated(making_topic=True), suppress(errors.TopicAlreadyExistsError):
                 self._admin.create_topics({topic: {**counts, "configs": dict(config)}})
 
         _ask(create)
 
     def grow(self, topic: str, partitions: int) -> None:
-        _ask(self._admin.create_partitions, {topic: partitions})
+        _ask(_translated(making_topic=True)(self._admin.create_partitions), {topic: partitions})
 
     def offsets(self, tps: Collection[TopicPartition], edge: Edge) -> dict[TopicPartition, int]:
         spec = OffsetSpec.EARLIEST if edge == "first" else OffsetSpec.LATEST
@@ -137,12 +137,19 @@ class KafkaPythonClient:
         found = _ask(self._admin.list_group_offsets, group)[group]
         return {tp: found[tp].offset for tp in tps if tp in found}
 
+    def members(self, group: str) -> list[str]:
+        found = _ask(self._admin.describe_groups, [group])[group]
+        if found["error"] and "GroupIdNotFound" not in found["error"]:
+            raise Outage(found["error"])
+        return [member["client_host"] for member in found["members"]]
+
     def reader(self, group: str) -> base.TopicReader:
         return _Reader(consumer_config(self._connection))
 
     def member(self, group: str, topics: Sequence[str], session_timeout: float) -> base.Member:
         config = consumer_config(self._connection) | {
             "group_id": group,
+            "group_instance_id": self._connection.instance_id,
             "session_timeout_ms": int(session_timeout * 1000),
             "heartbeat_interval_ms": int(session_timeout * 100),
         }

@@ -24,7 +24,7 @@ _PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
 def access_config(connection: Connection, role: Any) -> dict[str, Any]:
     """The settings for one of the three client classes, which refuse each other's."""
     own = _security(connection)
-    passed = {name.replace(".", "_"): value for name, value in connection.client_config.items()}
+    passed = {name.replace(".", "_"): value for name, value in connection.common_config.items()}
     for name in passed:
         if name not in _DEFAULTS:
             raise Refusal(f"kafka-python has no setting {name}")

@@ -25,7 +25,7 @@ _REFUSED = {
             r".*auto\.(commit|offset).*",
             r"offset\.store\..*",
             r"enable\.partition\.eof",
-            r"group\..*",
+            r"group\.(?!instance\.id$).*",
             r"partition\.assignment\.strategy",
             r"partitioner",
             r"delivery\.report\.only\.error",
@@ -38,6 +38,7 @@ _REFUSED = {
         ]
     ): "exactly-once depends on streamnb's value",
 }
+INSTANCE_ID = "group.instance.id"  # only for the consumer that joins the group
 _SECRET = re.compile(r"password|passphrase|secret|jaas|key\.pem|oauthbearer\.config|proxy")
 
 

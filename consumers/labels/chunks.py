@@ -19,11 +19,12 @@ def pack(
     numbering: Numbering,
     default_label: Class | None,
     entries: Iterable[Event | Label],
+    model: int = 1,
 ) -> Iterator[tuple[int, bytes]]:
     """Each message with its partition, which depends on the ids alone."""
 
     def messages(part: list[Event | Label]) -> Iterator[bytes]:
-        data = schema.encode(Chunk(time, numbering, default_label, part))
+        data = schema.encode(Chunk(time, numbering, default_label, part, model))
         if len(data) <= PIECE_BYTES or len(part) == 1:
             yield compress(data)
         else:

@@ -31,6 +31,7 @@ class Slot(Struct, array_like=True, gc=False):
     label: Label | None = None
     numbering: Numbering = None
     default_label: Class | None = None
+    model: int = 1
 
 
 class _Listing(Struct, array_like=True):
@@ -126,6 +127,7 @@ class Join:
         names = [_SLOT + entry.id for entry in chunk.entries]
         self._load(names)
         slots, begun, counts = self._slots, [], outcomes.counts
+        of_chunk = chunk.numbering, chunk.default_label, chunk.model
         for index, (name, entry) in enumerate(zip(names, chunk.entries, strict=True)):
             old, label = slots[name], None
             early = old.label if old and not old.event else None
@@ -140,7 +142,7 @@ class Join:
                 self.labels -= bool(early)
                 new, label = Slot(offset), early
                 if entry.text:
-                    new = Slot(offset, entry, None, chunk.numbering, chunk.default_label)
+                    new = Slot(offset, entry, None, *of_chunk)
                 begun.append(name)
             elif old is None or (early and chunk.default_label is not None):
                 if replaying and index not in verdict:

@@ -61,7 +61,7 @@ class LocalBroker:
 
     `listeners` maps the names of further listeners to their security protocols; each gets a free
     port, given in `addresses`. `properties` adds to the server's settings, and `format_args` to
-    the arguments of Kafka's storage tool.
+    the arguments of Kafka's storage tool. `classpath` has the folders of any plugins.
     """
 
     def __init__(
@@ -72,6 +72,7 @@ class LocalBroker:
         listeners: Mapping[str, str] | None = None,
         properties: Mapping[str, str] | None = None,
         format_args: Sequence[str] = (),
+        classpath: Sequence[Path] = (),
     ) -> None:
         protocols = {"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT", **(listeners or {})}
         self.addresses = {name: f"{HOST}:{free_port()}" for name in protocols}
@@ -79,7 +80,7 @@ class LocalBroker:
         urls = ",".join(f"{name}://{address}" for name, address in self.addresses.items())
         self.log = folder / "broker.log"
         self._folder = folder
-        self._format_args = format_args
+        self._format_args, self._classpath = format_args, classpath
         self._process: subprocess.Popen[bytes] | None = None
         self._properties = {
             **ONE_NODE,
@@ -93,7 +94,8 @@ class LocalBroker:
 
     def start(self) -> None:
         """Returns once the broker answers."""
-        java = [_program("java", "Java 17 or later"), *JAVA_FLAGS, "-cp", str(kafka_jars() / "*")]
+        java = [_program("java", "Java 17 or later"), *JAVA_FLAGS]
+        java += "-cp", os.pathsep.join(map(str, [kafka_jars() / "*", *self._classpath]))
         try:
             socket.create_server((HOST, int(self.address.rpartition(":")[2]))).close()
         except OSError as error:

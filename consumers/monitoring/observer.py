@@ -36,6 +36,27 @@ class Counts:
             if count:
                 setattr(self, name, getattr(self, name) + count)
 
+    def flat(self) -> dict[str, int]:
+        """Those above 0, by names such as `events` and `labels.learned`."""
+        found: dict[str, int] = {}
+        for name, count in vars(self).items():
+            if isinstance(count, Counter):
+                found |= {f"{name}.{key}": each for key, each in count.items() if each}
+            elif count:
+                found[name] = count
+        return found
+
+    @classmethod
+    def from_flat(cls, flat: Mapping[str, int]) -> "Counts":
+        counts = cls()
+        for name, count in vars(counts).items():
+            if isinstance(count, Counter):
+                own = (path for path in flat if path.startswith(f"{name}."))
+                count.update({path.partition(".")[2]: flat[path] for path in own})
+            else:
+                setattr(counts, name, flat.get(name, 0))
+        return counts
+
     def __str__(self) -> str:
         rare = {
             "labels measured": self.labels["measured"],

@@ -12,7 +12,7 @@ from streamnb.consumers.partition.messages import (
 )
 from streamnb.consumers.partition.outbox import Outbox
 from streamnb.consumers.settings import Settings
-from streamnb.consumers.state.replica import Replica
+from streamnb.consumers.state.replica import Replica, drop_opinions
 from streamnb.consumers.state.schema import Event, Example, Label
 
 LABEL_BYTES = 50  # about what one takes in the join topic
@@ -44,6 +44,8 @@ def learn_matches(outcomes: Outcomes, replica: Replica, settings: Settings, out:
         name = spelled(label.value if label else slot.default_label)
         example = Example(event.text, name, event.probabilities, event.context)
         try:
+            if slot.model != replica.state.model:
+                drop_opinions(example)
             if replica.admits(name, always=label is None):
                 served = replica.learn(example, replica.spelled(slot.numbering))
                 examples.append(replica.abridged(Example(event.text, name, served, served.dump())))

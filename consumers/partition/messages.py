@@ -3,20 +3,19 @@
 import hashlib
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, cast
 
 import msgspec
 
-from streamnb.consumers.clients.base import MessageBatch, TopicPartition
+from streamnb.consumers.clients.base import Headers, MessageBatch, TopicPartition
 from streamnb.consumers.errors import BAD_MESSAGE, Refusal
 from streamnb.consumers.monitoring.observer import Cause
-from streamnb.consumers.partition.outbox import MAX_KEY_BYTES, Outbox
-from streamnb.consumers.settings import Decoder, HeaderDecoder
+from streamnb.consumers.partition.outbox import MAX_KEY_BYTES, MAX_TRACE_BYTES, Outbox
+from streamnb.consumers.settings import TRACE_HEADERS, Decoder, HeaderDecoder
 from streamnb.scorer import flatten, label_of
 
-MAX_MESSAGE_BYTES = 1 << 20
 LONGEST_ID = 100  # bytes. A longer one is joined by its hash.
 _BINARY = re.compile(rb"[\0-\x08]")  # in nearly any Avro record, with its schema's id or without
 
@@ -35,6 +34,7 @@ class DecodedBatch:
     timestamps: list[int]
     originals: list[bytes]  # the same list as `texts`, unless a decoder has translated them
     size: int
+    headers: Mapping[int, Mapping[str, bytes]] = field(default_factory=dict)  # by offset
     # Is told a message's text and why it is rejected, and gives the dead letter's reason.
     on_rejection: Callable[[bytes, Exception], Exception] | None = None
 
@@ -48,6 +48,9 @@ class DecodedBatch:
         self.originals.append(original)
         self.size += len(text)
 
+    def emptied(self) -> "DecodedBatch":
+        return DecodedBatch(self.tp, [], [], [], [], [], 0, self.headers)
+
     def reject(self, index: int, outbox: Outbox, cause: Cause, error: Exception) -> None:
         if isinstance(error, RecursionError):
             cause, error = "undecodable", ValueError("JSON is nested too deeply")
@@ -57,51 +60,58 @@ class DecodedBatch:
                 error = ValueError("the message is not JSON; for Avro, give `registry`")
         if self.on_rejection:
             error = self.on_rejection(self.texts[index], error)
-        key, value = self.keys[index], self.originals[index]
-        outbox.dead_letter(self.tp, self.offsets[index], key, value, cause, error)
+        key, value, offset = self.keys[index], self.originals[index], self.offsets[index]
+        outbox.dead_letter(
+            self.tp, offset, key, value, cause, error, trace_of(self.headers, offset)
+        )
+
+
+def trace_of(headers: Mapping[int, Mapping[str, bytes]], offset: int) -> Headers:
+    found = headers.get(offset, {})
+    return [(n, found[n]) for n in TRACE_HEADERS if 0 < len(found.get(n, b"")) <= MAX_TRACE_BYTES]
 
 
 def decode_batch(batch: MessageBatch, decoder: Decoder | None, outbox: Outbox) -> DecodedBatch:
     """Dead-letters what is not worth parsing. If the decoder raises Outage, nothing has changed."""
+    limit, headers = outbox.topics.largest_event, batch.headers
     if decoder is None and all(batch.values):
         values = cast(list[bytes], batch.values)
         size = sum(map(len, values))
-        fits = size <= MAX_MESSAGE_BYTES or max(map(len, values)) <= MAX_MESSAGE_BYTES
+        fits = size <= limit or max(map(len, values)) <= limit
         if fits and max(map(len, filter(None, batch.keys)), default=0) <= MAX_KEY_BYTES:
             return DecodedBatch(
-                batch.tp, batch.keys, values, batch.offsets, batch.timestamps, values, size
+                batch.tp, batch.keys, values, batch.offsets, batch.timestamps, values, size, headers
             )
 
     if isinstance(decoder, HeaderDecoder):
         framed = [
-            value if value is None or not headers else decoder.framed(value, headers)
-            for value, headers in zip(
-                batch.values, map(batch.headers.get, batch.offsets), strict=True
-            )
+            value if value is None or not own else decoder.framed(value, own)
+            for value, own in zip(batch.values, map(headers.get, batch.offsets), strict=True)
         ]
         batch, decoder = replace(batch, values=framed), partial(decoder, topic=batch.tp[0])
     verdicts = [
-        _translate(*message, decoder) for message in zip(batch.keys, batch.values, strict=True)
+        _translate(*message, decoder, limit)
+        for message in zip(batch.keys, batch.values, strict=True)
     ]
-    decoded = DecodedBatch(batch.tp, [], [], [], [], [], 0)
+    decoded = DecodedBatch(batch.tp, [], [], [], [], [], 0, headers)
     for key, value, offset, timestamp, verdict in zip(
         batch.keys, batch.values, batch.offsets, batch.timestamps, verdicts, strict=True
     ):
         if isinstance(verdict, bytes):
             decoded.append(key, verdict, offset, timestamp, value or b"")
         else:
-            outbox.dead_letter(batch.tp, offset, key, value, *verdict)
+            outbox.dead_letter(batch.tp, offset, key, value, *verdict, trace_of(headers, offset))
     return decoded
 
 
 def _translate(
-    key: bytes | None, value: bytes | None, decoder: Decoder | None
+    key: bytes | None, value: bytes | None, decoder: Decoder | None, limit: int
 ) -> bytes | tuple[Cause, object]:
     if value is None:
         return "tombstone", "the message has no value"
     if key and len(key) > MAX_KEY_BYTES:
         return "too-large", f"the key is over {MAX_KEY_BYTES} bytes"
-    if decoder and len(value) <= MAX_MESSAGE_BYTES:
+    if decoder and len(value) <= limit:
         try:
             # Kept as JSON, so that restoring and exporting never need the decoder.
             value = encode_json(decoder(value))
@@ -109,8 +119,8 @@ def _translate(
             raise
         except BAD_MESSAGE as error:
             return "undecodable", error
-    if len(value) > MAX_MESSAGE_BYTES:
-        return "too-large", f"the message is over {MAX_MESSAGE_BYTES} bytes"
+    if len(value) > limit:
+        return "too-large", f"the message is over {limit} bytes"
     return value
 
 

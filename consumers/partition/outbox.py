@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -14,13 +15,16 @@ from streamnb.consumers.runtime.topics import Topics
 from streamnb.consumers.state import schema
 from streamnb.consumers.state.changelog import PIECE_BYTES, Messages
 from streamnb.consumers.state.keys import Keys
-from streamnb.consumers.state.schema import Class, Commit, Event, Example, Label, Numbering
+from streamnb.consumers.state.schema import Class, Commit, Event, Example, Label
 from streamnb.scoring.predictions import MessagePrediction, encode
 
 MAX_KEY_BYTES = 32 << 10
 ABRIDGED_CLASSES = 100
 MAX_REASON_CHARACTERS = 500
-SPARE_BYTES = MAX_KEY_BYTES + (4 << 10)  # of each message: for its key, headers and framing
+MAX_TRACE_BYTES = 1024  # of each header. W3C asks that 512 be passed on.
+SPARE_BYTES = MAX_KEY_BYTES + (6 << 10)  # of each message: for its key, headers and framing
+
+_label_of = attrgetter("label")
 
 
 def likeliest(probabilities: dict[Any, float]) -> dict[Any, float]:
@@ -49,7 +53,11 @@ def _grouped(blobs: list[bytes]) -> list[list[bytes]]:
 class _Column:
     keys: list[bytes | None] = field(default_factory=list)
     values: list[bytes | None] = field(default_factory=list)
-    headers: list[Headers] = field(default_factory=list)
+    headers: list[Headers] = field(default_factory=list)  # up to the last message that has any
+
+    def pad(self) -> list[Headers]:
+        self.headers += [[]] * (len(self.keys) - len(self.headers))
+        return self.headers
 
 
 class Outbox:
@@ -58,6 +66,7 @@ class Outbox:
         self.counts = Counts()
         self.alerts: list[dict[str, Any]] = []
         self.incidents: list[schema.Incident] = []  # that those opened
+        self.labels: list[Class] = []  # of the examples that it shares
         self.size = 0  # about what it will send
         self._examples: list[bytes] = []
         self._postponed: list[bytes] = []
@@ -80,9 +89,10 @@ class Outbox:
         # An output topic that the user made may have fewer partitions than the input.
         tp = (topic, partition % self.topics.shapes[topic].partitions)
         column = self._columns.setdefault(tp, _Column())
+        if headers:
+            column.pad().extend(headers)
         column.keys += keys
         column.values += values
-        column.headers += headers
         self.size += sum(map(len, filter(None, values))) if size is None else size
 
     def put_all(self, tp: TopicPartition, messages: Messages) -> None:
@@ -92,14 +102,18 @@ class Outbox:
         self.put(*tp, keys, [None] * len(keys), size=sum(map(len, keys)))
 
     def predict(
-        self, partition: int, keys: list[bytes | None], made: list[MessagePrediction]
+        self,
+        partition: int,
+        keys: list[bytes | None],
+        made: list[MessagePrediction],
+        traces: Sequence[Headers],
     ) -> None:
         values, room = list(map(encode, made)), self.room(self.topics.predictions)
         if (size := sum(map(len, values))) > room:
             values = [
                 v if len(v) <= room else _abridged(p) for v, p in zip(values, made, strict=True)
             ]
-        self.put(self.topics.predictions, partition, keys, values, size=size)
+        self.put(self.topics.predictions, partition, keys, values, traces, size)
         self.counts.events += len(made)
 
     def share(self, examples: list[Example]) -> None:
@@ -109,6 +123,7 @@ class Outbox:
             self.share(examples[len(examples) // 2 :])
         elif examples:
             self._examples.append(data)
+            self.labels += map(_label_of, examples)
             self.size += len(data)
 
     def postpone(self, example: Example) -> None:
@@ -120,21 +135,24 @@ class Outbox:
         self._entries += entries
         self.size += size
 
-    def pack_entries(
-        self, keys: Keys, now: float, numbering: Numbering, default_label: Class | None
-    ) -> None:
+    def pack_entries(self, keys: Keys, commit: Commit, default_label: Class | None) -> None:
         """Makes messages of what was given to `join`."""
         if entries := self._entries:
             join, self._entries = self.topics.join, []
             count = self.topics.shapes[join].partitions
-            for partition, chunk in chunks.pack(count, now, numbering, default_label, entries):
+            packed = chunks.pack(
+                count, commit.written, commit.numbering, default_label, entries, commit.model
+            )
+            for partition, chunk in packed:
                 self.put(join, partition, [keys.take()], [chunk], size=0)
 
     def pack_examples(self, keys: Keys, last: Commit) -> list[bytes]:
         """Makes the messages of the log, ending with `last`. Gives the keys of what was shared."""
         postponed, shared = _grouped(self._postponed), _grouped(self._examples) or [[]]
+        common = {name: getattr(last, name) for name in ("written", "model", "reached", "bursty")}
         commits = [
-            Commit(last.setup, last.time, last.numbering, each) for each in postponed + shared
+            Commit(last.setup, last.time, last.numbering, each, **common)
+            for each in postponed + shared
         ]
         commits[-1] = msgspec.structs.replace(last, examples=shared[-1])
         taken = [keys.take() for _ in commits]
@@ -158,6 +176,7 @@ class Outbox:
         value: bytes | None,
         cause: Cause,
         reason: object,
+        trace: Sequence[tuple[str, bytes]] = (),
     ) -> None:
         facts = {
             "topic": tp[0],
@@ -174,6 +193,7 @@ class Outbox:
         if key is None and value is None:
             value = b""  # kafka-python sends no message that has neither
         headers = [(name, str(fact).encode(errors="replace")) for name, fact in facts.items()]
+        headers += trace
         size = len(key or b"") + len(value or b"") + sum(len(fact) for _, fact in headers)
         self.put(self.topics.dead_letters, tp[1], [key], [value], [headers], size)
         self.counts.dead_letters[cause] += 1
@@ -181,5 +201,6 @@ class Outbox:
     def send(self, writer: Writer) -> None:
         for (topic, partition), column in self._columns.items():
             if column.keys:
-                writer.send(topic, partition, column.keys, column.values, column.headers or None)
+                headers = column.pad() if column.headers else None
+                writer.send(topic, partition, column.keys, column.values, headers)
         self._columns.clear()

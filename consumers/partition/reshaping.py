@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from streamnb.consumers.monitoring.observer import Cause
 from streamnb.consumers.partition.messages import (
-    MAX_MESSAGE_BYTES,
     DecodedBatch,
     decode_json,
     encode_json,
@@ -43,16 +42,16 @@ class MessageReshaper:
             if batch.texts and (advice := self._advice(batch.texts[0])):
                 self._warn_once(topic, advice)
             return batch
-        kept = DecodedBatch(batch.tp, [], [], [], [], [], 0)
+        kept, limit = batch.emptied(), outbox.topics.largest_event
         kept.on_rejection = self._with_blame if is_events else None
         for index, text in enumerate(batch.texts):
             cause: Cause = "invalid-event" if is_events else "invalid-label"
             try:
                 message = decode_json(text)
                 text = self._reshaper.json(message) if is_events else self._label(message, text)
-                if len(text) > MAX_MESSAGE_BYTES:
+                if len(text) > limit:
                     cause = "too-large"
-                    raise ValueError(f"the record is over {MAX_MESSAGE_BYTES} bytes")
+                    raise ValueError(f"the record is over {limit} bytes")
             except Deletion as error:
                 batch.reject(index, outbox, "tombstone", error)
             except (ValueError, TypeError, RecursionError) as error:

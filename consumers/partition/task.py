@@ -6,12 +6,18 @@ from typing import Any
 import msgspec
 
 from streamnb.consumers.errors import BAD_MESSAGE
-from streamnb.consumers.partition.messages import DecodedBatch, decode_json, id_of, join_id
+from streamnb.consumers.partition.messages import (
+    DecodedBatch,
+    decode_json,
+    id_of,
+    join_id,
+    trace_of,
+)
 from streamnb.consumers.partition.outbox import Outbox, likeliest
 from streamnb.consumers.settings import Settings
 from streamnb.consumers.state.changelog import Changelog, Contents, Count, Messages
 from streamnb.consumers.state.incidents import IncidentNumbers
-from streamnb.consumers.state.replica import MOST_NAMED_CLASSES, Replica, blank_model
+from streamnb.consumers.state.replica import MOST_NAMED_CLASSES, Replica, blank_scorer
 from streamnb.consumers.state.schema import Event, Example
 from streamnb.drift import Alert
 from streamnb.scorer import Scorer, Served, flatten
@@ -43,12 +49,8 @@ class PartitionTask:
     ) -> None:
         """Raises one of BAD_MESSAGE if the contents are not a task's."""
         self.partition, self._replica, self._settings = partition, replica, settings
-        self.scorer = Scorer(
-            blank_model(settings.scoring), target=settings.target, **settings.scoring
-        )
-        self.scorer.share(replica.scorer)
-        # So a new class raises, and the usual label costs no look.
-        self.scorer.allowed = replica.scorer.allowed or replica.classes.known
+        self.scorer = blank_scorer(settings.target, settings.scoring)
+        self.take_model()
         self._changelog, self._alerts = Changelog(), 0
         self._must_save = stored is None
         self._unsaved_bytes = self._saved_bytes = 0
@@ -59,13 +61,19 @@ class PartitionTask:
             monitor.restore(reference.dump())
             monitor.end_reference()
         if stored:
-            self._changelog, self._saved_bytes = Changelog(stored.head.letter), len(stored.blobs[0])
+            self._changelog, self._saved_bytes = Changelog(stored.head), len(stored.blobs[0])
             state = container.unpack(stored.blobs[0], "partition")
             with container.validating():
                 self.scorer.restore_stream(state["stream"])
                 self._alerts = msgspec.convert(state["alerts"], Count)
 
-    def score(self, batch: DecodedBatch, out: Outbox) -> None:
+    def take_model(self) -> None:
+        """At first, and when the group's is replaced."""
+        self.scorer.share(self._replica.scorer)
+        # So a new class raises, and the usual label costs no look.
+        self.scorer.allowed = self._replica.scorer.allowed or self._replica.classes.known
+
+    def score(self, batch: DecodedBatch, out: Outbox) -> list[MessagePrediction]:
         """Predicts each event, and learns it if its label is in it."""
         settings, group, partition = self._settings, self._replica.scorer, self.partition
         score, offsets, joins = self.scorer.score, batch.offsets, settings.labels_topic
@@ -75,6 +83,8 @@ class PartitionTask:
         # Without a time in the events, the clock is their messages'. -1 stands for none.
         stamped = settings.time is None
         times = [stamp / 1000 if stamped and stamp >= 0 else math.nan for stamp in batch.timestamps]
+        stamps = [stamp if stamp >= 0 else None for stamp in batch.timestamps]
+        model = self._replica.model_id
         for index, text in enumerate(batch.texts):
             version = group.learned
             try:
@@ -90,7 +100,15 @@ class PartitionTask:
                 rejected.add(index)
                 continue
             predictions.append(
-                MessagePrediction(served.prediction, served, partition, offsets[index], version)
+                MessagePrediction(
+                    served.prediction,
+                    served,
+                    partition,
+                    offsets[index],
+                    stamps[index],
+                    model,
+                    version,
+                )
             )
             if joins:
                 ids.append(id_of(record, settings.id, batch.keys[index]))
@@ -99,7 +117,8 @@ class PartitionTask:
             keys = [key for index, key in enumerate(keys) if index not in rejected]
             texts = [text for index, text in enumerate(texts) if index not in rejected]
         add_optional_fields(predictions, self.scorer.options)
-        out.predict(partition, keys, predictions)
+        traces = [trace_of(batch.headers, p.offset) for p in predictions] if batch.headers else []
+        out.predict(partition, keys, predictions, traces)
         all_served = [prediction.probabilities for prediction in predictions]
         entries = self._entries(ids, texts, all_served, postponed) if joins else []
         out.join(entries, batch.size + out.size - size if entries else 0)
@@ -112,6 +131,7 @@ class PartitionTask:
         for alert in self.scorer.alerts:
             self.publish(alert, partition, self._incidents, out)
         self.scorer.alerts.clear()
+        return predictions
 
     def _score_new_class(self, record: Any, text: bytes, time: float, out: Outbox) -> Served:
         """For a record that was refused. If its label wasn't why, it is refused again."""

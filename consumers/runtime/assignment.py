@@ -17,6 +17,7 @@ from streamnb.consumers.clients.base import (
 )
 from streamnb.consumers.errors import Outage, Stall
 from streamnb.consumers.labels.store import Store
+from streamnb.consumers.monitoring.absent_fields import AbsentFields
 from streamnb.consumers.monitoring.observer import Health, Report
 from streamnb.consumers.partition.labels import send_to_join
 from streamnb.consumers.partition.messages import decode_batch
@@ -28,22 +29,20 @@ from streamnb.consumers.runtime.buffers import RecordQueue, earliest
 from streamnb.consumers.runtime.joins import Joins
 from streamnb.consumers.runtime.recovery import Restored
 from streamnb.consumers.runtime.replication import Follower, Snapshots
+from streamnb.consumers.runtime.staleness import Staleness
 from streamnb.consumers.runtime.topics import Topics
 from streamnb.consumers.settings import Settings
 from streamnb.consumers.state.incidents import IncidentNumbers
-from streamnb.consumers.state.keys import Keys
+from streamnb.consumers.state.keys import Keys, parts_of
 from streamnb.consumers.state.replica import numbering_of
 from streamnb.consumers.state.schema import Commit, Position, Positions, Setup
 
 COMMIT_SECONDS = 0.05
 CATCH_UP_LAG = 10_000
-# With a backlog, throughput counts for more than latency. But what is uncommitted is also unshared:
-# others can't learn it, and its labels can't be joined.
+# With a backlog, throughput counts for more than latency; less so if others wait for the examples.
 CATCH_UP_COMMIT_SECONDS = 1.0
 SHARING_COMMIT_SECONDS = 0.1
-UNSHARED_SHARE = 0.02  # of the events that the group has scored
-LEAST_UNSHARED = 32
-SLOW_COMMIT_SECONDS = 1.0  # with slower ones, a worker that kept to that share would never catch up
+TURN_POLL_SECONDS = 0.002  # the log has a reader of its own, which must be asked
 PROBABILITY_BYTES = 64  # what one adds to a transaction, at the most
 SURVEY_SECONDS = 1.0
 STALL_SURVEYS = 30  # not seconds, which a slow commit of our own could use up
@@ -64,6 +63,7 @@ class Assignment:
         tasks: Mapping[int, PartitionTask],
         starts: Mapping[TopicPartition, Position],
         store: Store,
+        budget: Budget,
         reader: TopicReader,
         writer: Writer,
     ) -> None:
@@ -75,17 +75,17 @@ class Assignment:
         self._inputs = [queue for queue in self._queues.values() if queue not in joined]
         self._inputs.sort(key=lambda queue: queue.tp[0] != topics.events)
         self._joins = Joins(client, settings, topics, store, self._replica, joined, starts)
-        self._follower = Follower(reader, topics, self._replica)
-        self._snapshots = Snapshots(topics, restored) if 0 in tasks else None
+        self._follower = Follower(reader, topics, self._replica, self._hear)
+        self._snapshots = Snapshots(client, settings, topics, restored) if 0 in tasks else None
         self._replica.is_alone = len(starts) == len(topics.partitions(*topics.inputs))
-        self._shares = bool(topics.labels) or not self._replica.is_alone
+        is_shared = bool(topics.labels) or not self._replica.is_alone
+        self._staleness = Staleness(is_shared, settings.commit_interval or 0.0)
         self._committed: dict[TopicPartition, Position] = {}  # none, as the group's may be lost
-        self._keys, self._budget, self._outbox = Keys(), Budget(), Outbox(topics)
-        self._incidents = IncidentNumbers(self._replica.scorer, self._replica.state.incidents, 1)
-        self._reshaper = MessageReshaper(settings)
-        self._alerted_before, self._alerted = self._replica.state.alerted, -1
+        self._keys, self._budget, self._outbox = Keys(), budget, Outbox(topics)
+        self._reshaper, self._absent_fields = MessageReshaper(settings), AbsentFields(settings)
+        self._take_model()
         self._dirty_since: float | None = 0.0
-        self._survey_at = self._retry_at = self._commit_seconds = 0.0
+        self._survey_at = self._retry_at = self._not_before = self._commit_seconds = 0.0
         self._silences: Counter[TopicPartition] = Counter()
 
     def close(self) -> None:
@@ -97,7 +97,8 @@ class Assignment:
     def is_idle(self) -> bool:
         """Whether it has nothing to do besides its input."""
         end = self._client.offsets([self._topics.log], "stable")[self._topics.log]
-        return not self._joins.busy and self._follower.queue.offset >= end
+        is_busy = self._joins.busy or (self._snapshots and self._snapshots.pending)
+        return not is_busy and self._follower.queue.offset >= end
 
     def survey(self) -> bool:
         """Asks, now and then, how far each input reaches. Says whether it has asked."""
@@ -114,6 +115,8 @@ class Assignment:
             if self._silences[tp] >= STALL_SURVEYS:
                 raise Stall(f"nothing has come from partition {tp[1]} of {tp[0]}, though it waits")
             queues[tp].end = end
+        events = [queue for queue in self._inputs if queue.tp[0] == self._topics.events]
+        self._staleness.note_survey(sum(q.lag for q in events), sum(q.end for q in events))
         self._survey_at = time.monotonic() + SURVEY_SECONDS
         return True
 
@@ -123,7 +126,10 @@ class Assignment:
             self._snapshots.consider()
         for batch in batches:
             self._queues[batch.tp].add(batch)
-        followed = self._follower.turn(scoring=any(self._inputs))
+        followed = self._follower.turn(any(self._inputs), self._dirty_since is None)
+        if self._model != self._replica.state.model:
+            self._take_model()
+            log.info("the group's model is now %s", self._replica.model_id)
         self._replica.follow(self._setup, self._stream_time())
         worked = self._joins.turn(self._outbox, self._budget.bytes)
         worked |= self._take_input()
@@ -141,7 +147,7 @@ class Assignment:
         most = min(
             POLL_MESSAGES, self._unshared_room(), 1 + room // PROBABILITY_BYTES // (1 + classes)
         )
-        if most <= 0 or time.monotonic() < self._retry_at:
+        if most <= 0 or time.monotonic() < self._retry_at or self._staleness.must_wait():
             return False
         runs = earliest(self._inputs, int(most), room / 2)
         for queue, batch in runs:
@@ -153,7 +159,7 @@ class Assignment:
                 break
             decoded = self._reshaper.apply(decoded, out)
             if queue.tp[0] == self._topics.events:
-                self._tasks[queue.tp[1]].score(decoded, out)
+                self._absent_fields.note(self._tasks[queue.tp[1]].score(decoded, out))
             else:
                 send_to_join(decoded, self._replica, self._settings, out)
             queue.advance(len(batch.offsets))
@@ -162,9 +168,20 @@ class Assignment:
     def _unshared_room(self) -> float:
         if self._reshaper.seconds_in_doubt():
             return math.inf  # no commit would come to make room
-        limit = max(LEAST_UNSHARED, int(UNSHARED_SHARE * self._replica.state.events))
-        limited = self._shares and self._commit_seconds < SLOW_COMMIT_SECONDS
-        return limit - self._outbox.counts.events if limited else math.inf
+        return self._staleness.limit(self._replica.state.events) - self._outbox.counts.events
+
+    def _hear(self, key: bytes, commit: Commit) -> None:
+        if (writer := parts_of(key)[0]) != self._keys.writer:
+            self._staleness.hear(writer, commit)
+
+    def _take_model(self) -> None:
+        """At first, and when the group's is replaced."""
+        replica = self._replica
+        self._model = replica.state.model
+        self._incidents = IncidentNumbers(replica.scorer, replica.state.incidents, 1)
+        self._alerted_before, self._alerted = replica.state.alerted, -1
+        for task in self._tasks.values():
+            task.take_model()
 
     def _stream_time(self) -> float:
         times = [task.scorer.clock.now for task in self._tasks.values()]
@@ -182,23 +199,32 @@ class Assignment:
                 self._alerted = alert.at
         alerts.clear()
 
+    def seconds_to_wait(self) -> float:
+        """For messages, when there was nothing to do."""
+        is_held = self._staleness.must_wait() and any(self._inputs)
+        return min(self.seconds_to_commit(), TURN_POLL_SECONDS if is_held else math.inf)
+
     def seconds_to_commit(self) -> float:
         if self._reshaper.seconds_in_doubt():
             return math.inf  # only further events can settle it
         if self._dirty_since is None:
             return math.inf
-        if (
-            self._outbox.size >= self._budget.bytes
-            or self._unshared_room() <= 0
-            or self._joins.full
-        ):
+        due = max(self._dirty_since + self._interval(), self._not_before)
+        return max(0.0, due - time.monotonic())
+
+    def _interval(self) -> float:
+        out, staleness = self._outbox, self._staleness
+        if out.size >= self._budget.bytes or self._unshared_room() <= 0 or self._joins.full:
             return 0.0
-        interval = COMMIT_SECONDS
-        if sum(queue.lag for queue in self._inputs) > CATCH_UP_LAG:
-            interval = SHARING_COMMIT_SECONDS if self._shares else CATCH_UP_COMMIT_SECONDS
+        is_behind = sum(queue.lag for queue in self._inputs) > CATCH_UP_LAG
+        if staleness.is_urgent(max(out.counts.events, len(out.labels)), is_behind):
+            return 0.0
+        interval = COMMIT_SECONDS if self._settings.commit_interval is None else 0.0
+        if is_behind:
+            interval = SHARING_COMMIT_SECONDS if staleness.is_shared else CATCH_UP_COMMIT_SECONDS
         if any(self._queues.values()):
             interval = max(interval, self._commit_seconds)  # or slow commits leave no time to work
-        return max(0.0, self._dirty_since + interval - time.monotonic())
+        return interval
 
     def _positions(self) -> dict[TopicPartition, Position]:
         positions = self._joins.positions() | {q.tp: Position(q.offset) for q in self._inputs}
@@ -218,7 +244,7 @@ class Assignment:
             self._snapshots.send(out, self._budget.bytes / 2)
         if not (changed or out.size):
             return None
-        self._log(changed, out)
+        commit = self._log(changed, out)
 
         self._writer.begin()
         out.send(self._writer)
@@ -230,21 +256,35 @@ class Assignment:
         self._writer.commit()
 
         self._commit_seconds = seconds = time.monotonic() - started
+        self._not_before = started + (self._settings.commit_interval or 0.0)
         self._budget.note(out.size, seconds)
+        self._staleness.note_commit(seconds, out.labels, commit.reached)
         self._outbox, self._committed = Outbox(self._topics), positions
         return self.report(seconds, out)
 
-    def _log(self, changed: Mapping[TopicPartition, Position], out: Outbox) -> None:
-        settings, numbering = self._settings, numbering_of(self._replica.scorer)
-        default_label = self._replica.scorer.label(settings.default_label)
-        out.pack_entries(self._keys, time.time(), numbering, default_label)
-        positions: Positions = {}
+    def _log(self, changed: Mapping[TopicPartition, Position], out: Outbox) -> Commit:
+        replica, positions = self._replica, Positions()
         for (topic, partition), position in changed.items():
             positions.setdefault(topic, {})[partition] = position
-        commit = Commit(self._setup, self._stream_time(), numbering, [], positions)
-        commit.events, commit.alerted = out.counts.events, self._alerted
-        commit.incidents = out.incidents
-        self._replica.state.ahead.update(out.pack_examples(self._keys, commit))
+        behind = [queue.time_reached for queue in self._inputs if queue.lag or queue]
+        commit = Commit(
+            self._setup,
+            self._stream_time(),
+            numbering_of(replica.scorer),
+            [],
+            positions,
+            events=out.counts.events,
+            alerted=self._alerted,
+            incidents=out.incidents,
+            written=time.time(),
+            model=replica.state.model,
+            counts=out.counts.flat(),
+            reached=min(behind, default=None),
+            bursty=bool(self._staleness.bursts),
+        )
+        out.pack_entries(self._keys, commit, replica.scorer.label(self._settings.default_label))
+        replica.state.ahead.update(out.pack_examples(self._keys, commit))
+        return commit
 
     def store_joins(self) -> None:
         """After each commit. If it raises, the assignment is void."""

@@ -18,3 +18,7 @@ class Budget:
             self.bytes = max(LEAST_BYTES, int(self.bytes * COMMIT_SECONDS / seconds))
         elif size > self.bytes / 2:
             self.bytes = min(MOST_BYTES, self.bytes * 3 // 2)
+
+    def note_failure(self) -> None:
+        """Some clusters enforce a quota by refusing."""
+        self.bytes = max(LEAST_BYTES, self.bytes // 2)

@@ -24,7 +24,7 @@ class RecordQueue:
         self._position = offset
         self._batches: deque[tuple[MessageBatch, int]] = deque()
         self._handled = 0  # of the first batch
-        self._size = 0
+        self._size = self._last_time = 0
         self._paused = False
         self._unanswered_since: float | None = None
 
@@ -39,6 +39,11 @@ class RecordQueue:
     @property
     def lag(self) -> int:
         return max(0, self.end - self.offset)
+
+    @property
+    def time_reached(self) -> int:
+        """That of the first message not yet handled, or else of the last that was fetched."""
+        return self.time_ahead(0) if self._batches else self._last_time
 
     def seconds_unanswered(self, now: float) -> float | None:
         """For how long it has been empty, though the log goes on. None unless it is so."""
@@ -58,7 +63,7 @@ class RecordQueue:
                 raise Outage(f"the client went back in {self.tp[0]}")
             size = sum(map(len, filter(None, batch.values))) + MESSAGE_BYTES * len(batch.values)
             self._batches.append((batch, size))
-            self._size += size
+            self._size, self._last_time = self._size + size, batch.timestamps[-1]
         if batch.position > self._position:
             self._position, self._unanswered_since = batch.position, None
 

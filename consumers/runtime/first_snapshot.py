@@ -17,15 +17,15 @@ from streamnb.consumers.labels import chunks
 from streamnb.consumers.partition.task import dump_partition
 from streamnb.consumers.runtime import reading
 from streamnb.consumers.runtime.budget import FIRST_BYTES
+from streamnb.consumers.runtime.given import GivenModel
 from streamnb.consumers.runtime.reading import Tick, damaged, decoding, settled_ends
-from streamnb.consumers.runtime.recovery import GivenModel
 from streamnb.consumers.runtime.topics import Topics, ensure
 from streamnb.consumers.settings import Settings
-from streamnb.consumers.state import schema, v1
+from streamnb.consumers.state import history, schema, v1
 from streamnb.consumers.state.changelog import HEAD, Changelog, Contents
+from streamnb.consumers.state.options import options_of
 from streamnb.consumers.state.replica import first_snapshot, numbering_of
 from streamnb.consumers.state.schema import Position, Setup, Snapshot
-from streamnb.scorer import Scorer
 
 log = logging.getLogger("streamnb")
 
@@ -49,10 +49,12 @@ def write(
     if old:
         snapshot, messages = _upgrade(client, reader, settings, topics, given, old, tick)
     else:
-        scorer = Scorer(given.model, target=settings.target, **settings.scoring)
-        snapshot, messages = first_snapshot(scorer, Setup.of(settings)), []
-    snapshot.log_id = topics.shapes[topics.log[0]].id
-    pieces = Changelog().write(schema.encode(snapshot))
+        snapshot, messages = first_snapshot(given.scorer, Setup.of(settings), settings.codec), []
+    snapshot.log_id, snapshot.options = topics.shapes[topics.log[0]].id, options_of(settings)
+    snapshot.time = snapshot.model_since = now = time.time()
+    snapshot.stored_at = client.offsets([topics.snapshots], "written")[topics.snapshots]
+    letter = history.next_letter(snapshot, now, settings.history)
+    pieces = Changelog().write(schema.encode(snapshot), letter)
     messages += [(topics.snapshots, key, value) for key, value in pieces.items()]
     last = [m for m in messages if m[2] is None or m[1] in (HEAD, v1.RETIRED_HEAD)]
     rest = [m for m in messages if m[2] is not None and m[1] not in (HEAD, v1.RETIRED_HEAD)]
@@ -95,9 +97,10 @@ def _upgrade(
     partitions, relay = list(old.values()), f"{topics.group}.relay"
     scorer, merged = v1.combined(partitions)
     setup = next(partition.setup for partition in partitions if partition.scorer is scorer)
-    given.check(settings, setup, scorer.model)
+    given.check(setup, scorer, is_replaced=False)
     snapshot = first_snapshot(scorer, setup)
     snapshot.events = sum(partition.scorer.events for partition in partitions)
+    snapshot.counts["labels.learned"] = scorer.learned
     messages: list[_Message] = []
     for number, partition in old.items():
         for topic, offset in partition.head.offsets.items():

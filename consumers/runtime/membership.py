@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 
 from streamnb.consumers.clients.base import Client, MessageBatch, TopicPartition
 from streamnb.consumers.errors import Outage
@@ -13,10 +14,12 @@ from streamnb.consumers.labels.store import Store
 from streamnb.consumers.monitoring.observer import Counts, Observer, Report
 from streamnb.consumers.runtime import first_snapshot, recovery
 from streamnb.consumers.runtime.assignment import Assignment
+from streamnb.consumers.runtime.budget import Budget
+from streamnb.consumers.runtime.given import GivenModel
 from streamnb.consumers.runtime.joins import reached
-from streamnb.consumers.runtime.recovery import GivenModel
 from streamnb.consumers.runtime.topics import Topics, prepare
 from streamnb.consumers.settings import Settings
+from streamnb.consumers.state.replica import Replica
 
 POLL_SECONDS = 0.1
 JOIN_SECONDS = 90.0
@@ -38,11 +41,12 @@ class GroupMembership:
         settings: Settings,
         given: GivenModel,
         store: Store,
+        budget: Budget,
         observer: Observer,
         stop: threading.Event,
     ) -> None:
         self._client, self._settings, self._given, self._store = client, settings, given, store
-        self._observer, self._stop = observer, stop
+        self._budget, self._observer, self._stop = budget, observer, stop
         inputs = prepare(client, settings).inputs
         self._member = client.member(settings.group, inputs, settings.session_timeout)
         self._changes = 0
@@ -110,7 +114,7 @@ class GroupMembership:
         observer.restored(assignment.report(time.monotonic() - started))
         worked, last = True, False
         while not last:
-            timeout = 0 if worked else min(POLL_SECONDS, assignment.seconds_to_commit())
+            timeout = 0 if worked else min(POLL_SECONDS, assignment.seconds_to_wait())
             worked = assignment.work(self._poll(timeout), self._member)
             if not worked:
                 idleness.check(assignment.is_idle)
@@ -132,11 +136,9 @@ class GroupMembership:
         reader = resources.enter_context(closing(client.reader(settings.group)))
         several = topics.shapes[topics.events].partitions > 1
         seconds, is_new = RESTORE_LEARNING_SECONDS if several else math.inf, False
-        while not (
-            restored := recovery.restore(
-                client, reader, topics, tick, settings.scoring, learning_seconds=seconds
-            )
-        ):
+        opened = partial(Replica, scoring=settings.scoring, codec=settings.codec)
+        restore = partial(recovery.restore, client, reader, topics, tick, opened)
+        while not (restored := restore(learning_seconds=seconds)):
             is_new = True
             if (topics.events, 0) in tps:
                 first_snapshot.write(client, reader, writer, settings, topics, self._given, tick)
@@ -144,14 +146,22 @@ class GroupMembership:
                 self._poll(POLL_SECONDS)
                 tick()
         replica = restored.replica
-        self._given.check(settings, replica.state.setup, replica.scorer.model)
-        if not is_new and getattr(self._given.model, "class_counts", None):
-            log.info("group %s has a model already; the one given is not loaded", settings.group)
+        self._given.has_begun_group |= is_new
+        self._given.check(replica.state.setup, replica.scorer, replica.state.model > 1)
         numbers = _numbers(tps, topics.events)
         tasks = recovery.restore_tasks(client, reader, settings, topics, replica, numbers, tick)
         starts = recovery.starting_positions(client, settings, topics, tps, restored.positions)
         assignment = Assignment(
-            client, settings, topics, restored, tasks, starts, self._store, reader, writer
+            client,
+            settings,
+            topics,
+            restored,
+            tasks,
+            starts,
+            self._store,
+            self._budget,
+            reader,
+            writer,
         )
         resources.callback(assignment.close)
         assignment.survey()

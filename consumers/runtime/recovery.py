@@ -3,10 +3,10 @@
 import logging
 import math
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from itertools import islice
 
 from streamnb.consumers.clients.base import Client, TopicPartition, TopicReader, Writer
 from streamnb.consumers.errors import Damaged, Outage, Refusal
@@ -15,10 +15,14 @@ from streamnb.consumers.runtime import reading
 from streamnb.consumers.runtime.reading import Tick, damaged, decoding, settled_ends
 from streamnb.consumers.runtime.topics import Topics
 from streamnb.consumers.settings import Settings
-from streamnb.consumers.state import schema
-from streamnb.consumers.state.changelog import Changelog
-from streamnb.consumers.state.replica import HISTORY_SECONDS, Replica, note_positions
-from streamnb.consumers.state.schema import Position, Positions, Setup
+from streamnb.consumers.state import changelog, history, schema
+from streamnb.consumers.state.changelog import Changelog, Contents, Messages
+from streamnb.consumers.state.replica import Replica, note_positions
+from streamnb.consumers.state.schema import Checkpoint, Commit, Position, Positions, Snapshot
+from streamnb.scoring.time import iso_time
+from streamnb.storage import container
+
+LONGEST_RESTORE_SECONDS = history.GRACE_SECONDS / 2
 
 log = logging.getLogger("streamnb")
 
@@ -50,6 +54,7 @@ class Restored:
     positions: Positions  # as last committed, though the replica may not have read so far
     snapshots: Changelog
     snapshot_bytes: int
+    snapshot_model: int
 
 
 def restore(
@@ -57,31 +62,31 @@ def restore(
     reader: TopicReader,
     topics: Topics,
     tick: Tick,
-    scoring: Mapping[str, Any] | None = None,
+    open_replica: Callable[[Snapshot], Replica],
     *,
+    as_of: float = math.inf,
     learning_seconds: float = math.inf,
     patience: float | None = None,
     skip_damaged: bool = False,
 ) -> Restored | None:
     """The last snapshot and the log after it, or None if the group has no snapshot yet.
 
-    Examples that it can't learn within `learning_seconds` are left for later.
+    With `as_of`, it takes in only what was written by that time. Examples that it can't learn
+    within `learning_seconds` are left for later.
     """
     started, tp = time.monotonic(), topics.log
-    has_log = client.offsets([tp], "written")[tp] > 0  # asked first: a snapshot comes before it
-    ends = settled_ends(client, [topics.snapshots], tick, patience)
-    stored = reading.read_changelogs(client, reader, ends, tick, required=has_log)
-    if not stored:
-        if has_log:
-            raise damaged(topics.snapshots, "it is empty")
+    if not (found := last_snapshot(client, reader, topics, tick, patience)):
         return None
-    contents = stored[topics.snapshots]
+    snapshot, contents = found
+    if as_of < (snapshot.time or math.inf):
+        contents = _read_checkpoint(client, reader, topics, checkpoint_for(snapshot, as_of), tick)
     with decoding(topics.snapshots):
-        replica = Replica(schema.decode_snapshot(contents.blobs[0]), scoring)
+        replica = open_replica(snapshot if found[1] is contents else _snapshot_in(contents))
     state, ends = replica.state, settled_ends(client, [tp], tick, patience)
     kept = client.offsets([tp], "first")[tp] <= state.offset <= ends[tp]
-    positions = {topic: dict(found) for topic, found in state.positions.items()}
-    restored = Restored(replica, positions, Changelog(contents.head.letter), len(contents.blobs[0]))
+    positions = {topic: dict(each) for topic, each in state.positions.items()}
+    size = len(contents.blobs[0])
+    restored = Restored(replica, positions, Changelog(contents.head), size, state.model)
     if not kept or state.log_id != topics.shapes[tp[0]].id:
         skip_or_raise(damaged(tp, "examples have been deleted from it"), skip_damaged)
         return restored
@@ -91,14 +96,66 @@ def restore(
         for offset, key, value in reading.messages_in(*batches):
             try:
                 with decoding(tp):
-                    note_positions(positions, commit := schema.decode_commit(value))
+                    if (message := schema.decode_logged(value)).written > as_of:
+                        return restored
+                    if isinstance(message, Commit):
+                        note_positions(positions, message)
                     if time.monotonic() < deadline:
-                        replica.read(offset, key, commit)
+                        replica.read(offset, key, message)
             except Damaged as error:
                 skip_or_raise(error, skip_damaged)
-    if time.monotonic() > started + HISTORY_SECONDS / 2:
+    if time.monotonic() > started + LONGEST_RESTORE_SECONDS:
         raise Outage("the restore took so long that part of the log may be gone")
     return restored
+
+
+def last_snapshot(
+    client: Client, reader: TopicReader, topics: Topics, tick: Tick, patience: float | None = None
+) -> tuple[Snapshot, Contents] | None:
+    tp = topics.snapshots
+    # Asked first, as a snapshot comes before the log.
+    has_log = client.offsets([topics.log], "written")[topics.log] > 0
+    ends = settled_ends(client, [tp], tick, patience)
+    if not (stored := reading.read_changelogs(client, reader, ends, tick, required=has_log)):
+        if has_log:
+            raise damaged(tp, "it is empty")
+        return None
+    with decoding(tp):
+        return _snapshot_in(stored[tp]), stored[tp]
+
+
+def _snapshot_in(contents: Contents) -> Snapshot:
+    snapshot = schema.decode_snapshot(contents.blobs[0])
+    history.note_stored(snapshot, contents.head)
+    return snapshot
+
+
+def checkpoint_for(snapshot: Snapshot, as_of: float) -> Checkpoint:
+    if earlier := [each for each in snapshot.checkpoints if each.time <= as_of]:
+        return earlier[-1]
+    if not snapshot.checkpoints:
+        raise Refusal("the group has no history yet: that begins when this release first runs it")
+    first = iso_time(math.ceil(snapshot.checkpoints[0].time))
+    raise Refusal(f"the group's history begins at {first}, which is after {iso_time(as_of)}")
+
+
+def _read_checkpoint(
+    client: Client, reader: TopicReader, topics: Topics, checkpoint: Checkpoint, tick: Tick
+) -> Contents:
+    tp, pieces = topics.snapshots, Messages()
+    missing = set(islice(checkpoint.head.keys(), container.MAX_BYTES // changelog.PIECE_BYTES + 1))
+    for batches in reading.scan(reader, {tp: checkpoint.offset}, client.offsets([tp], "stable")):
+        tick()
+        for _, key, value in reading.messages_in(*batches):
+            if key in missing:
+                missing.remove(key)
+                pieces[key] = value
+        if not missing:
+            break
+    try:
+        return changelog.contents_of(checkpoint.head, pieces)
+    except Damaged as error:
+        raise damaged(tp, error) from None
 
 
 def skip_or_raise(error: Damaged, skip: bool) -> None:
@@ -167,37 +224,3 @@ def _loss(tp: TopicPartition, at: Position, joins: bool, first: int, end: int, i
     if needed < first:
         return f"offsets {needed} to {first - 1} of {where} were deleted unread"
     return f"{where} ends at offset {end}, but {at.offset} were read" if at.offset > end else ""
-
-
-@dataclass(frozen=True)
-class GivenModel:
-    """The settings and the warm start of a new group."""
-
-    model: Any
-    any_type: bool  # a group that has a model may have one of another type
-
-    def check(self, settings: Settings, setup: Setup, stored: Any) -> None:
-        """Refuses to go on under other settings than the group's, unless that is accepted."""
-        pairs = {name: (getattr(setup, name), getattr(settings, name)) for name in _FIXED}
-        if stored is not None and self.model is not None:
-            theirs, ours = stored._get_params(), self.model._get_params()
-            if not (self.any_type and all(ours[k] == theirs[k] for k in ours.keys() & theirs)):
-                pairs["model"] = _describe(stored), _describe(self.model)
-        for name, (was, now) in pairs.items():
-            if was != now and "settings" not in settings.accept:
-                raise Refusal(
-                    f"group {settings.group} was started with {name} {was}, not {now}; give the "
-                    'same again, choose a new group, or use `accept=["settings"]`, which keeps '
-                    "the stored model"
-                )
-
-
-_FIXED = "topic", "target", "id"
-
-
-def _describe(model: Any) -> str:
-    spelled = (
-        f"{name}={sorted(value.items()) if isinstance(value, dict) else value!r}"
-        for name, value in model._get_params().items()
-    )
-    return f"{type(model).__name__}({', '.join(spelled)})"

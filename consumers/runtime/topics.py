@@ -11,10 +11,11 @@ from streamnb.consumers.clients.base import (
     Shape,
     TopicPartition,
 )
-from streamnb.consumers.errors import Outage, Refusal
+from streamnb.consumers.errors import Forbidden, Outage, Refusal
 from streamnb.consumers.settings import Settings
 
 LEAST_MESSAGE_BYTES = 1_000_000
+MAX_EVENT_BYTES = 1 << 20
 PLAIN = {"cleanup.policy": "delete", "max.message.bytes": str(MAX_SEND_BYTES)}
 # Retention would delete state while a group is stopped, so the worker deletes it, by tombstones.
 # The segment being written is never compacted, so it is kept small.
@@ -23,6 +24,8 @@ COMPACTED = PLAIN | {
     "segment.bytes": str(64 << 20),
     "segment.ms": str(3_600_000),
 }
+# What to do without, in turn, where a managed cluster forbids some settings.
+DISPENSABLE = (), ("segment.bytes", "segment.ms"), ("max.message.bytes",)
 
 
 @dataclass
@@ -45,6 +48,12 @@ class Topics:
     @property
     def inputs(self) -> list[str]:
         return [self.events, self.labels, self.join] if self.labels else [self.events]
+
+    @property
+    def largest_event(self) -> int:
+        """An event goes into a message of these two whole, with what was served for it."""
+        limits = (self.limits.get(topic, MAX_SEND_BYTES) for topic in (self.join, self.log[0]))
+        return min(MAX_EVENT_BYTES, min(limits) // 2)
 
     def partitions(self, *topics: str) -> list[TopicPartition]:
         return [(topic, p) for topic in topics for p in range(self.shapes[topic].partitions)]
@@ -78,12 +87,23 @@ def ensure(client: Client, topics: Topics, names: list[str]) -> None:
     partitions, replicas, _ = topics.shapes[topics.events]
     for name in set(names) - client.shapes(names).keys():
         shape = Shape(1 if (name, 0) in (topics.log, topics.snapshots) else partitions, replicas)
-        client.create(name, shape, PLAIN if name in outputs else COMPACTED)
+        _create(client, name, shape, PLAIN if name in outputs else COMPACTED)
     topics.shapes |= await_topics(client, names)
     for name in names:
-        # These two hold whole events, with what was served for them.
-        least = MAX_SEND_BYTES if name in (topics.join, topics.log[0]) else LEAST_MESSAGE_BYTES
-        topics.limits[name] = _check_config(client, name, name not in outputs, least)
+        topics.limits[name] = _check_config(client, name, name not in outputs)
+
+
+def _create(client: Client, topic: str, shape: Shape, config: dict[str, str]) -> None:
+    for names in DISPENSABLE:
+        config = {name: value for name, value in config.items() if name not in names}
+        try:
+            return client.create(topic, shape, config)
+        except Forbidden as error:
+            refusal = error
+    raise Refusal(
+        f"can't create {topic}: {refusal}; create it yourself, with {shape.partitions} partitions "
+        f"and cleanup.policy={config['cleanup.policy']}"
+    )
 
 
 def await_topics(client: Client, topics: Collection[str], partitions: int = 1) -> dict[str, Shape]:
@@ -108,7 +128,7 @@ def _follow_repartition(client: Client, settings: Settings, topic: str, had: int
     client.grow(topic, has)
 
 
-def _check_config(client: Client, topic: str, compacted: bool, least: int) -> int:
+def _check_config(client: Client, topic: str, compacted: bool) -> int:
     """Returns the size of the topic's largest message."""
     config = client.config(topic)
     if not config:
@@ -118,7 +138,7 @@ def _check_config(client: Client, topic: str, compacted: bool, least: int) -> in
             f"{topic} has cleanup.policy={policy}, under which retention deletes the group's "
             "state; set cleanup.policy=compact on it"
         )
-    limit = int(config.get("max.message.bytes", least))
-    if limit < least:
+    limit = int(config.get("max.message.bytes", LEAST_MESSAGE_BYTES))
+    if limit < LEAST_MESSAGE_BYTES:
         raise Refusal(f"{topic} has max.message.bytes={limit}; raise it to {MAX_SEND_BYTES}")
     return min(limit, MAX_SEND_BYTES)

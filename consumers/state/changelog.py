@@ -1,9 +1,10 @@
 """A blob kept in one partition of a compacted topic.
 
 It is cut into pieces under the keys a0, a1, a2... and its successor under b0, b1, b2... so the old
-one stays whole while the new one is written, and compaction does the cleaning. The key `head` comes
-last. It says which pieces are current and what their checksum is. A reader therefore knows when it
-has all of them, and can tell a missing piece from an empty topic.
+one stays whole while the new one is written, and compaction does the cleaning. One that is to be
+kept has a letter of its own. The key `head` comes last. It says which pieces are current and what
+their checksum is. A reader therefore knows when it has all of them, and can tell a missing piece
+from an empty topic.
 
 Format 1 kept a list of blobs in this way, under keys without a letter.
 """
@@ -51,23 +52,26 @@ class Contents:
 class Changelog:
     """The writing end."""
 
-    letter: str = ""  # of the current pieces
+    head: Head | None = None  # of the current pieces
 
-    def write(self, blob: bytes) -> Messages:
+    def write(self, blob: bytes, letter: str | None = None) -> Messages:
         """The messages to send, in order. They must be committed before the next are asked for."""
-        self.letter = "b" if self.letter == "a" else "a"
+        letter = letter or ("b" if self.head and self.head.letter == "a" else "a")
         pieces, checksum = [], 0
         for start in range(0, len(blob), PIECE_BYTES):
             end = start + PIECE_BYTES
             pieces.append((MORE if end < len(blob) else LAST) + blob[start:end])
             checksum = zlib.crc32(pieces[-1], checksum)
-        head = Head(FORMAT_VERSION, len(pieces), checksum, self.letter)
+        head = self.head = Head(FORMAT_VERSION, len(pieces), checksum, letter)
         return {**dict(zip(head.keys(), pieces, strict=True)), HEAD: msgspec.json.encode(head)}
 
 
 def assemble(latest: Messages, head_key: bytes = HEAD) -> Contents:
     """The contents of a changelog, from the latest value of each of its keys."""
-    head = _decode_head(latest.get(head_key))
+    return contents_of(_decode_head(latest.get(head_key)), latest)
+
+
+def contents_of(head: Head, latest: Messages) -> Contents:
     blobs, parts, checksum = [], [], 0
     for index, key in enumerate(head.keys()):
         piece = latest.get(key)

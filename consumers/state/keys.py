@@ -9,11 +9,11 @@ class Keys:
     """Those of one writer: its random name, then a count."""
 
     def __init__(self) -> None:
-        self._writer, self._count = secrets.token_bytes(WRITER_BYTES), 0
+        self.writer, self._count = secrets.token_bytes(WRITER_BYTES), 0
 
     def take(self) -> bytes:
         self._count += 1
-        return key_of(self._writer, self._count - 1)
+        return key_of(self.writer, self._count - 1)
 
 
 def key_of(writer: bytes, count: int) -> bytes:

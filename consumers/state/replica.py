@@ -10,28 +10,33 @@ from typing import Any
 import msgspec
 
 from streamnb import NaiveBayes
+from streamnb._kernels.scoring import served_context
 from streamnb.consumers.errors import BAD_MESSAGE, Refusal
 from streamnb.consumers.state import schema
 from streamnb.consumers.state.classes import Classes
 from streamnb.consumers.state.incidents import note_incidents
-from streamnb.consumers.state.keys import key_of, parts_of
-from streamnb.consumers.state.schema import Commit, Example, Numbering, Setup, Snapshot, Span
+from streamnb.consumers.state.keys import parts_of
+from streamnb.consumers.state.options import scoring_in
+from streamnb.consumers.state.schema import Commit, Example, Numbering, Piece, Setup, Snapshot, Span
 from streamnb.scorer import Scorer, Served
 from streamnb.storage import container
+from streamnb.storage.codecs import Codec, CodecError
 
-# What a snapshot covers is deleted only this much later, for those still reading from an older one.
-HISTORY_SECONDS = 3600.0
 COMMIT_BYTES = 100  # what a message adds to the log beyond its examples
 MOST_NAMED_CLASSES = 2000  # with more, their names might not fit a message beside an event
+ABANDONED_SECONDS = 3600.0  # a replacement whose last piece has not come by then
 FEW_CLASSES = 8  # with more, an example keeps only the probabilities that measuring it needs
 
 log = logging.getLogger("streamnb")
 decode_json = msgspec.json.Decoder().decode
 
 
-def blank_model(scoring: Mapping[str, Any]) -> Any:
-    """For a scorer that will get the group's model, or None if the group watches another's."""
-    return None if _outputs(scoring) else NaiveBayes()
+def blank_scorer(target: str, scoring: Mapping[str, Any], exact_labels: bool = False) -> Scorer:
+    """One that will get the group's model, with its kinds; or none, if it watches another's."""
+    if _outputs(scoring):
+        return Scorer(None, target=target, exact_labels=exact_labels, **scoring)
+    options: dict[str, Any] = {**scoring, "kinds": None}
+    return Scorer(NaiveBayes(), target=target, exact_labels=exact_labels, **options)
 
 
 def _outputs(scoring: Mapping[str, Any]) -> str:
@@ -39,11 +44,24 @@ def _outputs(scoring: Mapping[str, Any]) -> str:
     return " and ".join(f"`{name}` {scoring[name]!r}" for name in names)
 
 
-def first_snapshot(scorer: Scorer, setup: Setup) -> Snapshot:
-    state = container.pack("scorer", scorer.dump())
+def packed(scorer: Scorer, codec: Codec | None) -> bytes:
+    try:
+        return container.pack("scorer", scorer.dump(codec))
+    except CodecError as error:
+        raise Refusal(str(error)) from error
+
+
+def first_snapshot(scorer: Scorer, setup: Setup, codec: Codec | None = None) -> Snapshot:
     false_alarms, exact = scorer.options.false_alarms, scorer.labels.exact
-    outputs = _outputs(vars(scorer.options))
-    return Snapshot(secrets.token_bytes(8), setup, false_alarms, exact, state, outputs=outputs)
+    state = Snapshot(secrets.token_bytes(8), setup, false_alarms, exact, packed(scorer, codec))
+    state.outputs = _outputs(vars(scorer.options))
+    return state
+
+
+def drop_opinions(example: Example) -> None:
+    """Those of a model's experts mean nothing to the model that has replaced it."""
+    context = served_context.decode(example.context)
+    example.context = served_context.encode(msgspec.structs.replace(context, opinions=None))
 
 
 def numbering_of(scorer: Scorer) -> Numbering:
@@ -57,29 +75,51 @@ class Replica:
     `scorer` holds the model, the metrics and the watch on the errors. Scorers of events share it.
     """
 
-    def __init__(self, snapshot: Snapshot, scoring: Mapping[str, Any] | None = None) -> None:
-        """Raises one of BAD_MESSAGE if the snapshot is invalid."""
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        scoring: Mapping[str, Any] | None = None,
+        codec: Codec | None = None,
+    ) -> None:
+        """Without `scoring`, it has the options of the snapshot's writer.
+
+        Raises one of BAD_MESSAGE if the snapshot is invalid.
+        """
         self.state = msgspec.structs.replace(snapshot, scorer=b"", held=[])
-        options = {"false_alarms": snapshot.false_alarms, **(scoring or {})}
-        options |= {"id": None, "time": None, "no_learn": False, "on_drift": "alert"}
-        if snapshot.outputs != _outputs(options):
+        scoring = scoring_in(snapshot.options) if scoring is None else scoring
+        self._scoring = {"false_alarms": snapshot.false_alarms, **scoring}
+        self._scoring |= {"id": None, "time": None, "no_learn": False, "on_drift": "alert"}
+        if snapshot.outputs != _outputs(scoring):
             work = f"watches {snapshot.outputs}" if snapshot.outputs else "has a model"
             advice = "give the same again, or choose a new group" if scoring else "it has no model"
             raise Refusal(f"the group {work}: {advice}")
-        self.scorer = Scorer(
-            blank_model(options),
-            target=snapshot.setup.target,
-            exact_labels=snapshot.exact_labels,
-            **options,
-        )
-        self.scorer.restore(container.unpack(snapshot.scorer, "scorer"))
-        self.classes = Classes(self.scorer, snapshot.held)
+        self._codec = codec
         self.is_alone = True  # no other worker writes to the log
+        self.unsaved_bytes = 0  # of the log, since the last snapshot
+        self.last_written = 0.0
+        self._open(snapshot.scorer, snapshot.held)
+        if not snapshot.time:
+            self._count_as_format_2()
+
+    def _open(self, stored: bytes, held: list[Example]) -> None:
+        state = self.state
+        self.scorer = blank_scorer(state.setup.target, self._scoring, state.exact_labels)
+        dump = container.unpack(stored, "scorer")
+        try:
+            self.scorer.restore(dump, self._codec)
+        except CodecError as error:
+            raise Refusal(str(error)) from error
+        self.classes = Classes(self.scorer, held)
         self._learners: dict[Setup, Scorer] = {}
-        self._uncovered: dict[bytes, Span] = {}  # the keys read since the last snapshot
-        self.uncovered_bytes = 0
         self._setup: Setup | None = None
-        self.follow(snapshot.setup, math.nan)
+        self.follow(state.setup, math.nan)
+        with container.validating():
+            self.model_name = "given" if state.outputs else f"{dump['model']['type']!s:.80}"
+        self.model_id = f"{self.model_name}-{state.model}"
+
+    def _count_as_format_2(self) -> None:
+        """It kept no totals but the model's."""
+        self.state.counts["labels.learned"] = self.scorer.learned
 
     def follow(self, setup: Setup, time: float) -> None:
         """Sets the options and the time of the examples that come next."""
@@ -148,9 +188,18 @@ class Replica:
             example.probabilities = {name: chances[name] for name in needed if name in chances}
         return example
 
-    def read(self, offset: int, key: bytes, commit: Commit) -> None:
-        """Takes in the next message of the log."""
-        state = self.state
+    def read(self, offset: int, key: bytes, message: Commit | Piece) -> None:
+        """Takes in the next message of the log. A Piece, only while all it learned is committed."""
+        if isinstance(message, Commit):
+            self._read_commit(key, message)
+        else:
+            self._read_piece(message)
+        self.state.offset, self.last_written = offset + 1, message.written
+        writer, count = parts_of(key)
+        self.state.uncovered.setdefault(writer, Span(count, count)).stop = count + 1
+
+    def _read_commit(self, key: bytes, commit: Commit) -> None:
+        state, is_ours = self.state, commit.model == self.state.model
         if key in state.ahead:
             state.ahead.remove(key)
         elif commit.examples:
@@ -158,16 +207,38 @@ class Replica:
             numbering = self.spelled(commit.numbering)
             for examples in commit.examples:
                 for example in schema.decode_examples(examples):
+                    if not is_ours:
+                        drop_opinions(example)
                     self._take(example, numbering)
         note_positions(state.positions, commit)
-        state.offset, state.setup = offset + 1, commit.setup
+        state.setup = commit.setup
         state.events += commit.events
-        state.alerted = max(state.alerted, commit.alerted)
+        for name, count in commit.counts.items():
+            state.counts[name] = state.counts.get(name, 0) + count
+        if not commit.written:
+            self._count_as_format_2()
+        if is_ours:
+            state.alerted = max(state.alerted, commit.alerted)
         if commit.incidents:
             note_incidents(state.incidents, commit.incidents)
-        self.uncovered_bytes += sum(map(len, commit.examples)) + COMMIT_BYTES
-        writer, count = parts_of(key)
-        self._uncovered.setdefault(writer, Span(count, count)).stop = count + 1
+        if state.incoming and commit.written > state.incoming[0].written + ABANDONED_SECONDS:
+            state.incoming = []
+        self.unsaved_bytes += sum(map(len, commit.examples)) + COMMIT_BYTES
+
+    def _read_piece(self, piece: Piece) -> None:
+        state, pieces = self.state, self.state.incoming if piece.index else []
+        self.unsaved_bytes += len(piece.data)
+        if piece.index != len(pieces) or (pieces and pieces[0].written != piece.written):
+            return
+        state.incoming = pieces = [*pieces, piece]
+        if len(pieces) == piece.count:
+            # What the old model took ahead of the log comes after this point, so the new one's too.
+            state.incoming, state.ahead, state.alerted = [], set(), -1
+            state.model, state.model_since = state.model + 1, piece.written
+            held = list(self.classes.held.values())
+            for example in held:
+                drop_opinions(example)
+            self._open(b"".join(each.data for each in pieces), held)
 
     def spelled(self, numbering: Numbering) -> Numbering:
         """Another writer's numbering in our spelling, or None if it is our own."""
@@ -192,25 +263,16 @@ class Replica:
         except BAD_MESSAGE as error:
             log.warning("the model refuses an example that was taken before: %s", error)
 
-    def snapshot(self, now: float) -> bytes:
+    def snapshot(self) -> bytes:
         """Only while all that it has learned is committed."""
-        self.state.covered.append((now, self._uncovered))
-        self._uncovered, self.uncovered_bytes = {}, 0
+        self.unsaved_bytes = 0
         whole = msgspec.structs.replace(
             self.state,
             false_alarms=self.scorer.options.false_alarms,
-            scorer=container.pack("scorer", self.scorer.dump()),
+            scorer=packed(self.scorer, self._codec),
             held=list(self.classes.held.values()),
         )
         return schema.encode(whole)
-
-    def obsolete_keys(self, now: float) -> list[bytes]:
-        """Some keys to delete from the log. Only while the last snapshot made is committed."""
-        covered = self.state.covered
-        if not covered or now < covered[0][0] + HISTORY_SECONDS:
-            return []
-        spans = covered.pop(0)[1].items()
-        return [key_of(writer, n) for writer, span in spans for n in range(span.start, span.stop)]
 
 
 def note_positions(positions: schema.Positions, commit: Commit) -> None:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from streamnb.consumers.errors import Refusal
 from streamnb.consumers.settings import Settings
-from streamnb.consumers.state.changelog import Count
+from streamnb.consumers.state.changelog import Count, Head
 from streamnb.options import OnDrift
 from streamnb.scorer import label_of
 
@@ -43,6 +43,7 @@ class Chunk(Struct, array_like=True):
     numbering: Numbering
     default_label: Class | None
     entries: list[Event | Label]
+    model: Count = 1  # the number of the model that served its events
 
 
 # What a chunk's entries found in the join, where that is unusual. By index: the label that was
@@ -102,6 +103,20 @@ class Commit(Struct, array_like=True, tag=0):
     events: Count = 0  # scored
     alerted: int = -1  # the `at` of an error alert that was published
     incidents: list[Incident] = []  # that it opened
+    written: float = 0.0  # in Unix seconds, or 0 in format 2
+    model: Count = 1  # the number of the writer's model
+    counts: dict[str, Count] = {}  # as `Counts.flat` gives them
+    reached: int | None = None  # the timestamp of the writer's first message that waits, if any
+    bursty: bool = False  # whether the writer's classes come in bursts
+
+
+class Piece(Struct, array_like=True, tag=1):
+    """A message of the log with part of a packed scorer. The last makes that the group's."""
+
+    written: float  # the same for all its pieces
+    index: Count
+    count: Count
+    data: bytes
 
 
 class Span(Struct, array_like=True, gc=False):
@@ -109,6 +124,22 @@ class Span(Struct, array_like=True, gc=False):
 
     start: Count
     stop: Count
+
+
+class Checkpoint(Struct, array_like=True):
+    """A snapshot that is kept for the group's history."""
+
+    time: float
+    offset: Count  # its pieces come after this one
+    head: Head
+
+
+class Options(Struct):
+    """Of the worker that wrote a snapshot."""
+
+    scoring: dict[str, Any]
+    labels_topic: str | None
+    has_codec: bool
 
 
 class Snapshot(Struct):
@@ -126,9 +157,21 @@ class Snapshot(Struct):
     events: Count = 0
     alerted: int = -1
     held: list[Example] = []
-    covered: list[tuple[float, dict[bytes, Span]]] = []  # by time, messages yet to be deleted
+    covered: list[tuple[float, dict[bytes, Span]]] = []  # what each checkpoint made needless
     incidents: list[Incident] = []  # the latest
     outputs: str = ""  # the fields of another model's outputs, if the group watches those
+    # Format 2 ends here.
+    time: float = 0.0  # when it was made
+    stored_at: Count = 0  # its pieces come after this offset
+    options: Options | None = None
+    model: Count = 1  # the model's number, which each replacement raises
+    model_since: float = 0.0
+    incoming: list[Piece] = []
+    counts: dict[str, Count] = {}
+    checkpoints: list[Checkpoint] = []
+    uncovered: dict[bytes, Span] = {}  # the keys read since the last checkpoint
+    obsolete_log: list[dict[bytes, Span]] = []  # to be deleted once it is committed
+    obsolete_checkpoints: list[Checkpoint] = []
 
 
 encode = msgspec.msgpack.Encoder(enc_hook=lambda numpy_scalar: numpy_scalar.item()).encode
@@ -136,7 +179,7 @@ decode_probabilities = msgspec.msgpack.Decoder(Probabilities).decode
 decode_chunk = msgspec.msgpack.Decoder(Chunk).decode
 decode_verdict = msgspec.msgpack.Decoder(Verdict).decode
 decode_examples = msgspec.msgpack.Decoder(list[Example]).decode
-decode_commit = msgspec.msgpack.Decoder(Commit).decode
+decode_logged = msgspec.msgpack.Decoder(Commit | Piece).decode
 decode_snapshot = msgspec.msgpack.Decoder(Snapshot).decode
 
 

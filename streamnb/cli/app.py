@@ -24,7 +24,9 @@ COMMANDS = [
     "merge",
     "produce",
     "consume",
+    "status",
     "export",
+    "replace",
     "broker",
 ]
 

@@ -1,7 +1,7 @@
 """streamnb export"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -17,6 +17,10 @@ def export(
     connection: ConnectionFlags,
     group: Group,
     save: Annotated[Path, Option(metavar="MODEL", help="The file to write.")],
+    as_of: Annotated[
+        str | None,
+        Option(metavar="TIME", help="The model as it stood then, or so long ago, as in 2h."),
+    ] = None,
     partition: Annotated[
         int | None, Option(metavar="N", help="The model that a partition had in format 1.")
     ] = None,
@@ -26,14 +30,17 @@ def export(
 ) -> None:
     """Save what a consumer group has learned, while it runs or after."""
     from streamnb.consumers import export_model
+    from streamnb.consumers.export import unix_time
+    from streamnb.scoring.time import iso_time
     from streamnb.storage import model_files
 
     check_outputs({"--save": save}, {})
+    time = None if as_of is None else unix_time(as_of)
+    options: dict[str, Any] = {"as_of": time, "partition": partition, "skip_damaged": skip_damaged}
     with showing_logs("text"):
-        model = export_model(
-            group=group, partition=partition, skip_damaged=skip_damaged, **connection.keywords()
-        )
+        model = export_model(group=group, **options | connection.keywords())
     model_files.save(model, save)
     counts = model.class_counts
     labels = counted(round(sum(counts.values())), "label")
-    say(f"saved {save}: {counted(len(counts), 'class')}, {labels}")
+    when = "" if time is None else f", as of {iso_time(time)}"
+    say(f"saved {save}: {counted(len(counts), 'class')}, {labels}{when}")

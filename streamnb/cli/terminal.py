@@ -26,8 +26,8 @@ def with_flags(message: str) -> str:
         name, value = match["keyword"] or match["kind"], match["value"]
         if name is None:
             return match[0]
-        if name == "export_model":
-            return "`streamnb export`"
+        if name in ("export_model", "replace_model"):
+            return f"`streamnb {name.removesuffix('_model')}`"
         spelled = ("--no-" if value == "False" else "--") + name.replace("_", "-")
         return spelled if value in (None, "True", "False") else f"{spelled} {value}"
 

@@ -40,6 +40,7 @@ def write_report(
     *,
     title: str = "streamnb",
     note: str = "",
+    headline: str = "",
     alert_count: int | None = None,
     importance: Sequence[Any] | None = None,
 ) -> None:
@@ -47,7 +48,7 @@ def write_report(
 
     `alerts` defaults to those the scorer holds. If only the latest were kept, `alert_count` says
     how many there were in all. `importance` names the features, the most important first, in
-    place of the report's own ranking.
+    place of the report's own ranking. `headline` replaces the sentence on what was scored.
     """
     alerts = list(scorer.alerts if alerts is None else alerts)
     overall = scorer.summary()
@@ -67,6 +68,7 @@ def write_report(
     page = environment.get_template("report.html").render(
         title=title,
         note=note,
+        headline=headline,
         model=model_name(scorer.model),
         events=scorer.events,
         monitored=scorer.monitor is not None,

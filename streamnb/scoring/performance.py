@@ -173,6 +173,19 @@ class Performance(PeriodCounter):
         self._close(is_last=True)
         self.end = 0
 
+    def count_by_labels(self) -> None:
+        """Once a shared one is no longer in use: place the periods by their labels, as the scorer
+        that owns it places all else."""
+        periods = [*self.all_periods()]
+        if self.labels.total and not self.events.total:
+            periods.append(self._open_period(self.watch.calibration()))
+        if any(period.labelled for period in periods):
+            self.closed, self.events, start = periods, ScoreCounts(), 0
+            self.watch.marks.fall = None
+            for period in periods:
+                period.start, period.events = start, round(period.labelled)
+                start += period.events
+
     def begin_reference(self) -> None:
         self.is_reference = True
 

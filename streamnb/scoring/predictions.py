@@ -37,6 +37,8 @@ class RowPrediction(Prediction):
 class MessagePrediction(Prediction):
     partition: int
     offset: int
+    timestamp: int | None
+    model_id: str
     model_version: int
 
 

@@ -83,7 +83,7 @@ def copy_of(model: BayesClassifier[Any]) -> BayesClassifier[Any]:
 def model_state(model: BayesClassifier[Any]) -> dict[str, Any]:
     """A model as state that `pack` takes."""
     name = type(model).__name__
-    if _model_class(name) is not type(model):
+    if model_class(name) is not type(model):
         raise TypeError(f"only streamnb's own classifiers can be saved, not a {name}")
     params = {key: packing.pack_setting(value) for key, value in model._get_params().items()}
     return {"type": name, "params": params, "core": model._core.dump()}
@@ -91,10 +91,10 @@ def model_state(model: BayesClassifier[Any]) -> dict[str, Any]:
 
 def model_from(state: Any) -> BayesClassifier[Any]:
     with validating():
-        model_class = _model_class(state["type"])
-        if model_class is None:
+        kind = model_class(state["type"])
+        if kind is None:
             raise ValueError(f"unknown model type {state['type']!r:.80}")
-        model = model_class(**{k: packing.unpack_setting(v) for k, v in state["params"].items()})
+        model = kind(**{k: packing.unpack_setting(v) for k, v in state["params"].items()})
         model._restore(state["core"])
         if "reference" in state:
             streamnb.DriftMonitor().restore(state["reference"])  # refuses a damaged one now
@@ -117,6 +117,6 @@ def _read_model(file: IO[bytes]) -> BayesClassifier[Any]:
     return model_from(unpack(read(file), "model"))
 
 
-def _model_class(name: str) -> type[BayesClassifier[Any]] | None:
+def model_class(name: str) -> type[BayesClassifier[Any]] | None:
     found = getattr(streamnb, name) if name in streamnb.__all__ else None
     return found if isinstance(found, type) and issubclass(found, BayesClassifier) else None

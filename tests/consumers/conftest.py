@@ -12,7 +12,7 @@ from tests.consumers.memory.stream import MemoryStream
 @pytest.fixture(scope="session")
 def java():
     """For tests that start a broker of their own."""
-    if missing := [name for name in ("java", "mvn") if not shutil.which(name)]:
+    if missing := [name for name in ("java", "javac", "mvn") if not shutil.which(name)]:
         reason = (
             f"a real broker needs {' and '.join(missing)}, or one named in STREAMNB_TEST_BROKERS"
         )

@@ -28,7 +28,7 @@ def sample_blobs(model=None):
     bench = Bench(model, on_drift="forget")
     bench.events([(None, event) for event in make_events(3000).values()])
     bench.read(bench.written["examples"])
-    snapshot = bench.replica.snapshot(0.0)
+    snapshot = bench.replica.snapshot()
     use(bench, 0)
     return {
         "snapshot": snapshot,
@@ -63,7 +63,7 @@ def fuzz_state(blobs, rng):
         return False
     bench.take([(b"a writer1", chunk)])
     use(bench, 2)
-    bench.replica.snapshot(0.0)
+    bench.replica.snapshot()
     bench.task.save(0.0, last=True)
     return True
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from streamnb import NaiveBayes
-from streamnb.consumers import KafkaScorer, Observer, export_model
+from streamnb.consumers import KafkaScorer, Observer, export_model, group_status, replace_model
 
 PATIENCE = 120
 
@@ -119,8 +119,11 @@ class Stream(ABC):
         """Does what retention does."""
 
     @abstractmethod
-    def send(self, topic, messages, partitioner="murmur2_random", partition=None, timestamp=None):
-        """Sends what `encoded` makes of the messages. The partitioners are librdkafka's."""
+    def send(self, topic, messages, partitioner="murmur2_random", **options):
+        """Sends what `encoded` makes of the messages. The partitioners are librdkafka's.
+
+        The options are `partition`, `timestamp` and `headers`.
+        """
 
     @abstractmethod
     def send_transaction(self, topic, messages, commit):
@@ -202,8 +205,8 @@ class Stream(ABC):
         wait_for(caught_up, "the workers to catch up")
 
     def options(self, **options):
-        names = {"brokers": self.brokers, "client": self.client, "group": self.group}
-        return names | {"topic": self.events, "target": "y", "state_dir": self.folder} | options
+        usual = {"topic": self.events, "target": "y", "state_dir": self.folder}
+        return self.names | usual | options
 
     def scorer(self, model=None, **options):
         return KafkaScorer(NaiveBayes() if model is None else model, **self.options(**options))
@@ -232,8 +235,18 @@ class Stream(ABC):
             worker.terminate()
         assert [worker.wait(PATIENCE) for worker in workers] == [0] * len(workers)
 
+    @property
+    def names(self):
+        return {"brokers": self.brokers, "client": self.client, "group": self.group}
+
     def export(self, **options):
-        return export_model(brokers=self.brokers, client=self.client, group=self.group, **options)
+        return export_model(**self.names, **options)
+
+    def replace(self, model, **options):
+        return replace_model(model, **self.names, **options)
+
+    def status(self, **options):
+        return group_status(**self.names, **options)
 
     def assert_exactly_once(self, events, labelled=None, warm_start=None):
         """One prediction for each event, and the statistics of one pass over the labelled ones."""

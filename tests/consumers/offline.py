@@ -73,8 +73,8 @@ class Bench:
     def commit(self):
         """Gives what it has sent to the join topic."""
         numbering, before = numbering_of(self.replica.scorer), len(self.written["join"])
-        self.out.pack_entries(self._keys, 0.0, numbering, None)
-        commit = Commit(Setup.of(self.settings), 0.0, numbering, [])
+        commit = Commit(Setup.of(self.settings), 0.0, numbering, [], written=1.0)
+        self.out.pack_entries(self._keys, commit, None)
         self.replica.state.ahead.update(self.out.pack_examples(self._keys, commit))
         logged = len(self.written["examples"])
         self.out.send(self)
@@ -90,5 +90,5 @@ class Bench:
 
     def read(self, log):
         for offset, (key, value) in enumerate(log):
-            self.replica.read(offset, key, schema.decode_commit(value))
+            self.replica.read(offset, key, schema.decode_logged(value))
         return self.replica.scorer

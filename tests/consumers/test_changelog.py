@@ -21,7 +21,7 @@ def test_a_blob_stays_whole_until_the_head_of_the_next_is_written(blobs):
                 assert changelog.assemble(topic).blobs == [current]
                 topic[key] = value
             assert changelog.assemble(topic).blobs == [current := blob]
-            writer = changelog.Changelog(changelog.assemble(topic).head.letter)
+            writer = changelog.Changelog(changelog.assemble(topic).head)
 
 
 @pytest.mark.parametrize("key", [b"a0", b"a1", b"a2", b"head"])

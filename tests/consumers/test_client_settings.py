@@ -81,7 +81,7 @@ def test_no_setting_is_silently_overridden(module):
         "enable.auto.commit",
         "auto.commit.enable",
         "transactional.id",
-        "group.instance.id",
+        "group.protocol",
         "partition_assignment_strategy",
         "value_deserializer",
     ],

@@ -6,7 +6,7 @@ import pytest
 
 from streamnb import NaiveBayes
 from streamnb.consumers.runtime import replication
-from streamnb.consumers.state import changelog, replica
+from streamnb.consumers.state import changelog, history
 from streamnb.storage import model_files
 from tests.consumers.harness import Recorder, flipped, make_events, split_labels, wait_for
 from tests.consumers.marks import MEMORY, only_on
@@ -111,13 +111,13 @@ def test_snapshots_span_commits_and_the_log_that_they_cover_is_deleted(stream, m
     monkeypatch.setattr(changelog, "PIECE_BYTES", 20_000)
     send = replication.Snapshots.send
     monkeypatch.setattr(replication.Snapshots, "send", lambda self, out, _: send(self, out, 200))
-    monkeypatch.setattr(replica, "HISTORY_SECONDS", 0)
+    monkeypatch.setattr(history, "GRACE_SECONDS", 0)
     stream.create(stream.events, 2)
     log = f"{stream.group}.examples"
     with stream.load() as events:
         for _ in range(3):
             written = len(stream.read("snapshots", "read_uncommitted"))
-            workers = [stream.spawn() for _ in range(2)]
+            workers = [stream.spawn(history=0) for _ in range(2)]
             wait_for(
                 lambda n=written: len(stream.read("snapshots", "read_uncommitted")) > n + 6,
                 "snapshots",
@@ -125,7 +125,7 @@ def test_snapshots_span_commits_and_the_log_that_they_cover_is_deleted(stream, m
             for worker in workers:
                 worker.kill()
                 worker.wait()
-    stream.run()
+    stream.run(history=0)
     before = len(stream.read("examples"))
     for topic in log, f"{stream.group}.snapshots":
         stream.compact(topic)

@@ -14,7 +14,6 @@ from streamnb.consumers.partition import outbox
 from streamnb.consumers.partition.messages import decode_batch
 from streamnb.consumers.runtime.reading import decoding
 from streamnb.consumers.state import schema
-from streamnb.consumers.state.replica import HISTORY_SECONDS
 from tests.consumers.fuzzing import fuzz_messages, fuzz_state, sample_blobs
 from tests.consumers.harness import make_events
 from tests.consumers.offline import Bench
@@ -128,7 +127,7 @@ def test_a_held_label_is_kept_in_a_snapshot():
     bench = Bench()
     bench.events(unkeyed({"y": y} for y in [*"ab" * 200, *range(100)]))
     assert 99 not in bench.replica.scorer.model.class_counts
-    restored = Bench(snapshot=bench.replica.snapshot(0.0))
+    restored = Bench(snapshot=bench.replica.snapshot())
     restored.events([(None, {"y": 99})])
     assert restored.replica.scorer.model.class_counts[99] == 2
 
@@ -139,16 +138,14 @@ def test_a_stream_of_many_real_classes_has_no_label_held():
     assert +bench.counts.labels == {"learned": 1000}
 
 
-def test_a_snapshot_holds_own_examples_once_and_frees_the_log_only_later():
+def test_a_snapshot_holds_own_examples_once():
     bench = Bench()
     for start in (0, 10):
         bench.events(unkeyed(make_events(10, start=start).values()))
     read, unread = bench.written["examples"][:2], bench.written["examples"][2:]
     bench.read(read)
-    restored = Bench(snapshot=bench.replica.snapshot(100.0))
+    restored = Bench(snapshot=bench.replica.snapshot())
     assert restored.read(unread).learned == 20
-    assert restored.replica.obsolete_keys(99 + HISTORY_SECONDS) == []
-    assert restored.replica.obsolete_keys(100 + HISTORY_SECONDS) == [key for key, _ in read]
 
 
 def test_a_scorer_of_a_newer_format_is_not_taken_for_damage():

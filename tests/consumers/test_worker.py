@@ -1,5 +1,6 @@
 import json
 import threading
+import time
 from collections import Counter
 
 import pytest
@@ -32,6 +33,8 @@ def test_predictions_are_those_of_the_plain_loop_across_a_restart(stream):
             "probabilities": model.predict_proba_one(features[key]),
             "partition": 0,
             "offset": offset,
+            "timestamp": pytest.approx(time.time() * 1000, abs=600_000),
+            "model_id": "NaiveBayes-1",
             "model_version": offset,
         }
         model.learn_one(features[key], labels[key])

@@ -45,6 +45,12 @@ class Learner:
         """The model's own objects for the fields' names, which it finds quickest."""
         return []
 
+    def dump(self) -> Any:
+        """What it knows of the model that the model doesn't, as plain data."""
+
+    def restore(self, state: Any) -> None:
+        pass
+
     def forget(self) -> None:
         self.model.forget()
 

@@ -8,7 +8,7 @@ from streamnb._kernels.values.reader cimport AS_TIME, Reader, level_of, shown
 @cython.final
 cdef class RiverLearner(Learner):
     cdef Reader _reader
-    cdef bint decides, has_probabilities, is_binary, was_taught, reads_dates
+    cdef bint decides, has_probabilities, is_binary, was_taught, was_asked, reads_dates
     cdef list sides
 
     cdef dict _features(self, Event event, object fields)

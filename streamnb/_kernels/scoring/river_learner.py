@@ -26,7 +26,7 @@ class RiverLearner(Learner):
         self._reader, self.decides, self.has_probabilities = reader, decides, True
         self.reads_dates = reads_dates
         # A binary model knows only False and True. These are the labels that they stand for.
-        self.is_binary = self.was_taught = False
+        self.is_binary = self.was_taught = self.was_asked = False
         self.sides: list[Any] = [None, None]
 
     def reader(self) -> Reader:
@@ -51,12 +51,22 @@ class RiverLearner(Learner):
 
     def learn(self, event: Event, fields: Any, label: Any, weight: float, opinions: Any) -> None:
         weighted = {} if weight == 1 else {"w": weight}  # Many of river's models take none.
+        if not self.was_asked:  # only an answer shows that a model is binary
+            probabilities = self._probabilities(self._features(event, fields))
+            if self.is_binary:
+                self._names(None, probabilities)
         if not self.is_binary:
             self.model.learn_one(self._features(event, fields), label, **weighted)
             return
         side: Index = self._side_for(label)
         self.model.learn_one(self._features(event, fields), side == 1, **weighted)
         self.sides[side] = label
+
+    def dump(self) -> Any:
+        return [self.was_taught, *self.sides]
+
+    def restore(self, state: Any) -> None:
+        self.was_taught, self.sides[0], self.sides[1] = state
 
     def forget(self) -> None:
         getattr(self.model, "_last_step", self.model).forget()
@@ -73,8 +83,9 @@ class RiverLearner(Learner):
         try:
             probabilities = self.model.predict_proba_one(x)
         except NotImplementedError:
-            self.has_probabilities, self.decides = False, True
+            self.has_probabilities, self.decides, self.was_asked = False, True, True
             return {}
+        self.was_asked = True
         if len(probabilities) == 2 and set(map(type, probabilities)) == {bool}:
             self.is_binary = not getattr(self.model, "_multiclass", True)
         return probabilities

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import wraps
 
 from streamnb.consumers import Outage
-from streamnb.consumers.clients.base import POLL_MESSAGES, MessageBatch, Shape
+from streamnb.consumers.clients.base import POLL_MESSAGES, MessageBatch, Shape, headers_named
 from tests.consumers.harness import Message
 from tests.consumers.memory.log import Transaction
 
@@ -32,7 +32,8 @@ def milliseconds():
 
 
 class MemoryClient:
-    def __init__(self, host):
+    def __init__(self, host, header_names=()):
+        self._header_names = header_names
         with host.request("connect") as cluster:
             self.host, self._cluster = host, cluster
 
@@ -64,13 +65,19 @@ class MemoryClient:
         offsets = self._cluster.group(group).offsets
         return {tp: offsets[tp] for tp in tps if tp in offsets}
 
+    @request
+    def members(self, group):
+        return [member.host.address for member in self._cluster.group(group).assignments]
+
     def reader(self, group):
         return MemoryReader(self.host)
 
     @request
     def member(self, group, topics, session_timeout):
         group = self._cluster.group(group)
-        return MemoryMember(self.host, group, topics, session_timeout)
+        member = MemoryMember(self.host, group, topics, session_timeout)
+        member.header_names = self._header_names
+        return member
 
     @request
     def writer(self, transactional_id, timeout):
@@ -85,6 +92,8 @@ class MemoryClient:
 
 
 class MemoryReader:
+    header_names = ()
+
     def __init__(self, host):
         self.host = host
         self._positions, self._paused = {}, set()
@@ -112,7 +121,12 @@ class MemoryReader:
                 values = [record.message.value for record in records]
                 offsets = [record.offset for record in records]
                 times = [record.message.timestamp for record in records]
-                return [MessageBatch(tp, keys, values, offsets, times, position)]
+                headers = {
+                    record.offset: headers_named(self.header_names, record.message.headers)
+                    for record in records
+                    if record.message.headers
+                }
+                return [MessageBatch(tp, keys, values, offsets, times, position, headers)]
         return []
 
     def close(self):

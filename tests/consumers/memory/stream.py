@@ -90,7 +90,7 @@ class MemoryStream(Stream):
 
     def __enter__(self):
         def connect(connection):
-            return MemoryClient(self._hosts[connection.brokers])
+            return MemoryClient(self._hosts[connection.brokers], connection.header_names)
 
         self._exits = ExitStack()
         self._exits.enter_context(patch.object(kafka_python, "KafkaPythonClient", connect))
@@ -146,9 +146,17 @@ class MemoryStream(Stream):
                     log.append(Message(key, value, [], milliseconds()))
                 log.written = end
 
-    def send(self, topic, messages, partitioner="murmur2_random", partition=None, timestamp=None):
+    def send(
+        self,
+        topic,
+        messages,
+        partitioner="murmur2_random",
+        partition=None,
+        timestamp=None,
+        headers=(),
+    ):
         for key, value in encoded(messages):
-            message = Message(key, value, [], timestamp or milliseconds())
+            message = Message(key, value, [*headers], timestamp or milliseconds())
             with self._host.request() as cluster:
                 cluster.append(topic, partition, message, partitioner=partitioner)
 
