@@ -9,6 +9,7 @@ import argparse
 import json
 import subprocess
 import sys
+import time
 
 from benchmarks.kafka_common import streams
 from tests.consumers.harness import wait_for
@@ -52,12 +53,14 @@ def main():
             worker |= {"labels_topic": stream.labels, "time": options.time}
         if not options.rate:
             streamnb(*produce)
+        started = time.monotonic()
         workers = [stream.spawn(**worker) for _ in range(options.workers)]
         if options.rate:
             wait_for(lambda: stream.members() == options.workers, "the workers")
             streamnb(*produce, f"--rate={options.rate}")
         count = sum(stream.ends(stream.events).values())
         wait_for(lambda: stream.committed() == count, "the predictions", 900)
+        seconds = time.monotonic() - started
         stream.finish(*workers)
         labels = {
             m.key.decode(): json.loads(m.value) for m in stream.read("labels" if late else "in")
@@ -68,6 +71,7 @@ def main():
         inputs = size(stream.read("in") + stream.read("labels"))
         shares = {name: round(size(stream.read(name)) / inputs, 2) for name in INTERNAL}
     print(f"accuracy {sum(right) / count:.4f}, and {alone:.4f} by run (target: within 0.01)")
+    print(f"the group took {seconds:.0f} s")
     print(f"internal topics take {sum(shares.values()):.2f} times the input (target 4): {shares}")
 
 

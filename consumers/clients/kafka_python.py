@@ -1,5 +1,6 @@
 """The default client, kafka-python."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import repeat
@@ -80,7 +81,10 @@ def _translated(making_topic: bool = False) -> Iterator[None]:
     except errors.KafkaConfigurationError as error:
         raise Refusal(f"kafka-python refuses a client setting: {error}") from None
     except errors.KafkaError as error:
-        raise base.failure(getattr(error, "errno", None), error, making_topic) from error
+        # A transaction's error may come inside a general one, with its code only in the text.
+        inner = re.search(r"\[Error (\d+)\]", str(error))
+        code = getattr(error, "errno", None) or (int(inner[1]) if inner else None)
+        raise base.failure(code, error, making_topic) from error
 
 
 def _within(seconds: float, call: Callable[..., object], *arguments: object) -> Any:
