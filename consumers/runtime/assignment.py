@@ -78,13 +78,15 @@ class Assignment:
         self._follower = Follower(reader, topics, self._replica, self._hear)
         self._snapshots = Snapshots(client, settings, topics, restored) if 0 in tasks else None
         self._replica.is_alone = len(starts) == len(topics.partitions(*topics.inputs))
-        is_shared = bool(topics.labels) or not self._replica.is_alone
-        self._staleness = Staleness(is_shared, settings.commit_interval or 0.0)
-        self._committed: dict[TopicPartition, Position] = {}  # none, as the group's may be lost
+        others = {partition for _, partition in topics.partitions(topics.events)} - tasks.keys()
+        interval = settings.commit_interval or 0.0
+        self._staleness = Staleness(topics.events, others, bool(topics.labels), interval)
+        self._committed: dict[TopicPartition, Position] = {}
         self._keys, self._budget, self._outbox = Keys(), budget, Outbox(topics)
         self._reshaper, self._absent_fields = MessageReshaper(settings), AbsentFields(settings)
         self._take_model()
         self._dirty_since: float | None = 0.0
+        self._must_introduce = True  # with a commit that names all its partitions
         self._survey_at = self._retry_at = self._not_before = self._commit_seconds = 0.0
         self._silences: Counter[TopicPartition] = Counter()
 
@@ -136,7 +138,8 @@ class Assignment:
         self._publish_errors()
         for queue in self._queues.values():
             queue.throttle(member, len(self._queues))
-        pending = self._outbox.size or (self._snapshots and self._snapshots.pending)
+        pending = self._outbox.size or self._must_introduce
+        pending = pending or (self._snapshots and self._snapshots.pending)
         if self._dirty_since is None and (worked or batches or pending):
             self._dirty_since = time.monotonic()
         return worked or followed
@@ -149,6 +152,9 @@ class Assignment:
         )
         if most <= 0 or time.monotonic() < self._retry_at or self._staleness.must_wait():
             return False
+        lead = round(self._staleness.label_lead)
+        for queue in self._inputs:
+            queue.lead = lead if queue.tp[0] == self._topics.labels else 0
         runs = earliest(self._inputs, int(most), room / 2)
         for queue, batch in runs:
             try:
@@ -171,8 +177,9 @@ class Assignment:
         return self._staleness.limit(self._replica.state.events) - self._outbox.counts.events
 
     def _hear(self, key: bytes, commit: Commit) -> None:
-        if (writer := parts_of(key)[0]) != self._keys.writer:
-            self._staleness.hear(writer, commit)
+        writer = parts_of(key)[0]
+        if writer != self._keys.writer and self._staleness.hear(writer, commit):
+            self._must_introduce = True
 
     def _take_model(self) -> None:
         """At first, and when the group's is replaced."""
@@ -217,7 +224,7 @@ class Assignment:
         if out.size >= self._budget.bytes or self._unshared_room() <= 0 or self._joins.full:
             return 0.0
         is_behind = sum(queue.lag for queue in self._inputs) > CATCH_UP_LAG
-        if staleness.is_urgent(max(out.counts.events, len(out.labels)), is_behind):
+        if not is_behind and staleness.is_urgent(max(out.counts.events, len(out.labels))):
             return 0.0
         interval = COMMIT_SECONDS if self._settings.commit_interval is None else 0.0
         if is_behind:
@@ -236,8 +243,9 @@ class Assignment:
         """Writes outputs, state and offsets as one. If it raises, the assignment is void."""
         self._settings.reshaper.check()
         started, out, positions = time.monotonic(), self._outbox, self._positions()
-        changed = {tp: at for tp, at in positions.items() if at != self._committed.get(tp)}
-        self._dirty_since = None
+        known = {} if self._must_introduce else self._committed
+        changed = {tp: at for tp, at in positions.items() if at != known.get(tp)}
+        self._dirty_since, self._must_introduce = None, False
         for partition, task in self._tasks.items():
             out.put_all((self._topics.state, partition), task.save(started, last))
         if self._snapshots:
@@ -258,7 +266,7 @@ class Assignment:
         self._commit_seconds = seconds = time.monotonic() - started
         self._not_before = started + (self._settings.commit_interval or 0.0)
         self._budget.note(out.size, seconds)
-        self._staleness.note_commit(seconds, out.labels, commit.reached)
+        self._staleness.note_commit(seconds, out.labels, commit)
         self._outbox, self._committed = Outbox(self._topics), positions
         return self.report(seconds, out)
 

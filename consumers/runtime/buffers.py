@@ -21,6 +21,7 @@ class RecordQueue:
     def __init__(self, tp: TopicPartition, offset: int) -> None:
         self.tp = tp
         self.end = offset  # the stable end of the log, when last asked
+        self.lead = 0  # milliseconds, by which its messages count as earlier than they are
         self._position = offset
         self._batches: deque[tuple[MessageBatch, int]] = deque()
         self._handled = 0  # of the first batch
@@ -43,7 +44,7 @@ class RecordQueue:
     @property
     def time_reached(self) -> int:
         """That of the first message not yet handled, or else of the last that was fetched."""
-        return self.time_ahead(0) if self._batches else self._last_time
+        return self.time_ahead(0) if self._batches else self._last_time - self.lead
 
     def seconds_unanswered(self, now: float) -> float | None:
         """For how long it has been empty, though the log goes on. None unless it is so."""
@@ -55,7 +56,7 @@ class RecordQueue:
     def time_ahead(self, count: int) -> int:
         """That of the message so many places on, or of the last of the first batch."""
         times = self._batches[0][0].timestamps
-        return times[min(self._handled + count, len(times) - 1)]
+        return times[min(self._handled + count, len(times) - 1)] - self.lead
 
     def add(self, batch: MessageBatch) -> None:
         if batch.offsets:
@@ -73,7 +74,7 @@ class RecordQueue:
         count = len(batch.offsets)
         stop = min(count, start + min(most, 1 + int(room * count / size)))
         times = batch.timestamps
-        if until is not None and max(times[start:stop]) > until:
+        if until is not None and max(times[start:stop]) > (until := until + self.lead):
             stop = next((at for at in range(start + 1, stop) if times[at] > until), stop)
         return batch if stop - start == count else batch.part(start, stop)
 

@@ -7,7 +7,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from streamnb.consumers.state.schema import Commit
 
@@ -22,13 +22,15 @@ TURNS_SECONDS = 300.0  # they hold up no backlog for longer
 HEADROOM = 4  # nor a live stream: turns must be so many times as fast as the events come
 TURN_COMMITS = 1.5  # how long a turn takes, with the fetch that tells the next worker of it
 SILENCE_SECONDS = 2.0  # a worker that has committed nothing for so long isn't waited for
+RESTORE_SECONDS = 5.0  # nor one that takes longer than this worker to restore
+MEMORY = 8  # commits, in each running mean
 
 BLOCK_LABELS = 128
 BLOCK_DECAY = 0.97
 LEAST_BLOCKS = 3
 # The share of the labels' variance that lies between neighbouring blocks, beyond chance. Shuffled
 # streams stay within a few thousandths of 0.
-BURSTY_SHARE = 0.02
+BURSTY_SHARE = 0.008
 
 
 class Bursts:
@@ -60,24 +62,39 @@ class Bursts:
             self._blocks += 1
 
 
-class Staleness:
-    """For one assignment. A worker has `reached` the time of its first message that waits."""
+class _Other(NamedTuple):
+    reached: float  # the timestamp of its first message that waits, or infinity
+    heard_at: float
+    is_bursty: bool
 
-    def __init__(self, is_shared: bool, least_interval: float) -> None:
-        self.is_shared, self.bursts = is_shared, Bursts()
-        self._least_interval, self._commit_seconds = least_interval, least_interval
-        self._others: dict[bytes, tuple[float, int | None, bool]] = {}
-        self._reached: int | None = 0
-        self._turns_end = time.monotonic() + TURNS_SECONDS
+
+class Staleness:
+    """For one assignment. `others` are the partitions of the events that it doesn't have."""
+
+    def __init__(self, topic: str, others: set[int], has_join: bool, least_interval: float) -> None:
+        self.is_shared, self.bursts = bool(others) or has_join, Bursts()
+        self._topic, self._unheard = topic, others
+        self._least_interval = self._commit_seconds = least_interval
+        self._others: dict[bytes, _Other] = {}
+        self._began = time.monotonic()
+        self._own = self._before = _Other(0, 0, False)  # at its last two commits that moved on
+        self._span = 0.0  # of the timestamps in one of its commits
         self._turn: float = TURN_EVENTS
         self._surveyed: tuple[float, int] | None = None
 
-    def hear(self, writer: bytes, commit: Commit) -> None:
-        self._others[writer] = time.monotonic(), commit.reached, commit.bursty
+    def hear(self, writer: bytes, commit: Commit) -> bool:
+        """Says whether the writer is new, and so may have yet to hear of this worker."""
+        is_new = writer not in self._others and time.monotonic() < self._began + RESTORE_SECONDS
+        self._others[writer] = _heard(commit)
+        self._unheard -= commit.positions.get(self._topic, {}).keys()
+        return is_new
 
-    def note_commit(self, seconds: float, labels: Sequence[Any], reached: int | None) -> None:
-        self._commit_seconds += (max(seconds, self._least_interval) - self._commit_seconds) / 4
-        self._reached = reached
+    def note_commit(self, seconds: float, labels: Sequence[Any], commit: Commit) -> None:
+        self._commit_seconds += (max(seconds, self._least_interval) - self._commit_seconds) / MEMORY
+        if commit.events or _heard(commit).reached != self._own.reached:
+            self._before, self._own = self._own, _heard(commit)
+            if 0 < self._before.reached <= self._own.reached < math.inf:
+                self._span += (self._own.reached - self._before.reached - self._span) / MEMORY
         if self.is_shared:
             self.bursts.add(labels)
 
@@ -85,20 +102,19 @@ class Staleness:
         """Both count the offsets of the worker's events."""
         now, (then, earlier_end) = time.monotonic(), self._surveyed or (-math.inf, end)
         self._surveyed = now, end
-        self._others = {w: o for w, o in self._others.items() if now < o[0] + SILENCE_SECONDS}
+        self._others = {w: o for w, o in self._others.items() if now < o.heard_at + SILENCE_SECONDS}
+        if now > self._began + RESTORE_SECONDS:
+            self._unheard.clear()
         self._turn = math.inf
-        if now < self._turns_end:
-            rate = HEADROOM * (end - earlier_end) / (now - then) + lag / (self._turns_end - now)
+        if (left := self._began + TURNS_SECONDS - now) > 0:
+            rate = HEADROOM * (end - earlier_end) / (now - then) + lag / left
             turns = TURN_COMMITS * self._commit_seconds * (1 + len(self._others))
             self._turn = max(TURN_EVENTS, rate * turns)
 
     @property
-    def is_bursty(self) -> bool:
-        return bool(self.bursts) or any(bursty for _, _, bursty in self._others.values())
-
-    @property
-    def _takes_turns(self) -> bool:
-        return self._turn <= LONGEST_TURN_EVENTS and self.is_bursty
+    def label_lead(self) -> float:
+        """How far ahead of the events to take labels, which are learned only a turn later."""
+        return self._span if self._takes_turns else 0.0
 
     def limit(self, scored: int) -> float:
         """How many events may go into one transaction, once the group has scored so many."""
@@ -107,15 +123,29 @@ class Staleness:
         limit = max(LEAST_UNSHARED, int(UNSHARED_SHARE * scored))
         return min(limit, int(self._turn)) if self._takes_turns else limit
 
-    def is_urgent(self, unshared: int, is_behind: bool) -> bool:
-        """Whether to commit before the usual time."""
-        if unshared and self.must_wait():
-            return True
-        return unshared >= TURN_EVENTS and not is_behind and self.is_bursty
+    def is_urgent(self, unshared: int) -> bool:
+        """Whether a worker that has no backlog should commit before the usual time."""
+        return unshared >= TURN_EVENTS and self._is_bursty
 
     def must_wait(self) -> bool:
-        """Whether it is the turn of another worker, which has older messages."""
-        if self._reached is None or not self._takes_turns:
+        """Whether another worker has older messages to take first.
+
+        In turns, only the one furthest behind goes on. Otherwise one may be a commit ahead.
+        """
+        if self._turn > LONGEST_TURN_EVENTS or self._own.reached == math.inf:
             return False
-        others = (reached for _, reached, _ in self._others.values() if reached is not None)
-        return any(reached < self._reached for reached in others)
+        own = self._own[:2] if self._is_bursty else (min(self._before, self._own).reached, 0)
+        return bool(self._unheard) or any(other[:2] < own for other in self._others.values())
+
+    @property
+    def _is_bursty(self) -> bool:
+        return bool(self.bursts) or any(other.is_bursty for other in self._others.values())
+
+    @property
+    def _takes_turns(self) -> bool:
+        return self._turn <= LONGEST_TURN_EVENTS and self._is_bursty
+
+
+def _heard(commit: Commit) -> _Other:
+    reached = math.inf if commit.reached is None else commit.reached
+    return _Other(reached, time.monotonic(), commit.bursty)
