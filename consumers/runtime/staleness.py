@@ -78,7 +78,7 @@ class Staleness:
         self._others: dict[bytes, _Other] = {}
         self._began = time.monotonic()
         self._own = self._before = _Other(0, 0, False)  # at its last two commits that moved on
-        self._span = 0.0  # of the timestamps in one of its commits
+        self._span = 0.0  # of the timestamps in one of its turns
         self._turn: float = TURN_EVENTS
         self._surveyed: tuple[float, int] | None = None
 
@@ -93,8 +93,9 @@ class Staleness:
         self._commit_seconds += (max(seconds, self._least_interval) - self._commit_seconds) / MEMORY
         if commit.events or _heard(commit).reached != self._own.reached:
             self._before, self._own = self._own, _heard(commit)
-            if 0 < self._before.reached <= self._own.reached < math.inf:
-                self._span += (self._own.reached - self._before.reached - self._span) / MEMORY
+            span = self._own.reached - self._before.reached
+            if self._before.reached and 0 <= span < math.inf and commit.events <= self._turn:
+                self._span += (span - self._span) / MEMORY
         if self.is_shared:
             self.bursts.add(labels)
 

@@ -223,7 +223,8 @@ class Replica:
             note_incidents(state.incidents, commit.incidents)
         if state.incoming and commit.written > state.incoming[0].written + ABANDONED_SECONDS:
             state.incoming = []
-        self.unsaved_bytes += sum(map(len, commit.examples)) + COMMIT_BYTES
+        if commit.examples or commit.positions:  # or snapshots would call for further snapshots
+            self.unsaved_bytes += sum(map(len, commit.examples)) + COMMIT_BYTES
 
     def _read_piece(self, piece: Piece) -> None:
         state, pieces = self.state, self.state.incoming if piece.index else []

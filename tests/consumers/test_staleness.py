@@ -59,21 +59,18 @@ def test_turns_hold_up_no_large_backlog_and_no_fast_stream(load):
 @only_on(MEMORY)
 @pytest.mark.parametrize("delay", [None, 300])
 def test_a_backlog_in_spells_is_scored_with_the_labels_that_had_come(stream, delay, monkeypatch):
-    monkeypatch.setattr(staleness, "UNSHARED_SHARE", 0.25)  # as in a group that is no longer young
-    monkeypatch.setattr(staleness, "HEADROOM", 0)  # the backlog comes after the workers
+    monkeypatch.setattr(staleness, "UNSHARED_SHARE", 0.1)  # as in a group that is no longer young
     for topic in stream.events, stream.labels:
         stream.create(topic, 6)
+    labels, start = in_spells(8000), int(time.time() * 1000) - 10_000
+    for n, y in enumerate(labels):
+        event = {"x": n % 7} | ({} if delay else {"y": y})
+        stream.send(stream.events, {str(n): event}, timestamp=start + n)
+        if delay:
+            stream.send(stream.labels, {str(n): y}, timestamp=start + n + delay)
     workers = [stream.spawn(labels_topic=delay and stream.labels) for _ in range(3)]
-    wait_for(lambda: stream.members() == 3, "three workers")
-    labels, start = in_spells(6000), int(time.time() * 1000) - 10_000
-    with stream.paused():
-        for n, y in enumerate(labels):
-            event = {"x": n % 7} | ({} if delay else {"y": y})
-            stream.send(stream.events, {str(n): event}, timestamp=start + n)
-            if delay:
-                stream.send(stream.labels, {str(n): y}, timestamp=start + n + delay)
     wait_for(lambda: stream.committed() == len(labels), "the workers")
     stream.finish(*workers)
-    late = [(int(key), p["model_version"]) for key, p in stream.predictions() if int(key) > 3000]
+    late = [(int(key), p["model_version"]) for key, p in stream.predictions() if int(key) > 4000]
     errors = sorted(abs(n - (delay or 0) - version) for n, version in late)
     assert errors[len(errors) // 2] < 3 * TURN_EVENTS
