@@ -7,10 +7,11 @@ import argparse
 import json
 import random
 import re
+import signal
 import tempfile
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import confluent_kafka as kafka
@@ -18,7 +19,7 @@ import numpy as np
 
 from benchmarks.kafka_common import numeric_events, streams
 from streamnb.consumers.local_broker import LocalBroker, free_port
-from tests.consumers.broker_stream import QUICK_BROKER, BrokerStream
+from tests.consumers.broker_stream import QUICK_BROKER, BrokerStream, three_brokers
 from tests.consumers.harness import wait_for
 from tests.consumers.test_metrics import scrape
 
@@ -91,10 +92,18 @@ def resume(new_stream, size):
             print(f"{client}: resumed after {min(seconds):.1f} to {max(seconds):.1f} s (target 20)")
 
 
-def kills(new_stream, size):
-    """Three workers of both clients, late labels, and kill -9 at random moments."""
+def kills(size):
+    """Three workers of both clients with late labels, on three brokers with replication 3.
+
+    At random moments a worker is killed, or frozen until the others have taken over. Now and then
+    the broker that leads the log or the join is killed with it.
+    """
     rng, count = random.Random(0), size or 100
-    with new_stream() as stream:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        brokers = stack.enter_context(three_brokers(folder))
+        addresses = ",".join(broker.address for broker in brokers.values())
+        stream = stack.enter_context(BrokerStream(addresses, "confluent", folder, show_logs=False))
         stream.create(stream.events, 4)
         stream.create(stream.labels, 4)
 
@@ -103,18 +112,29 @@ def kills(new_stream, size):
 
         with stream.load(late_labels=True) as events:
             workers = [spawn() for _ in range(3)]
-            for done in range(count):
-                if done % 10 == 0:
-                    print(f"{done} kills so far", flush=True)
+            for done in range(1, count + 1):
                 if rng.random() < 0.6:  # otherwise it falls in a rebalance or a restore
                     stream.await_progress()
                 time.sleep(rng.uniform(0, 2))
                 for worker in workers:
                     assert worker.poll() is None, f"it ended by itself:\n{worker.log.read_text()}"
                 victim = workers.pop(rng.randrange(3))
+                if done % 10 == 5:
+                    workers[0].send_signal(signal.SIGSTOP)
                 victim.kill()
                 victim.wait()
                 workers.append(spawn())
+                if done % 10 == 5:
+                    stream.await_progress()
+                    workers[0].send_signal(signal.SIGCONT)
+                if done % 20 == 0:
+                    leader = brokers[stream.leader(rng.choice(["examples", "join"]))]
+                    leader.stop(kill=True)
+                    stream.reconnect()
+                    stream.await_progress()
+                    leader.start()
+                    print(f"{done} kills so far", flush=True)
+        stream.reconnect()
         stream.run(labels_topic=stream.labels, until_idle=1)
         stream.assert_exactly_once(events)
         aborted = len(stream.read("predictions", "read_uncommitted")) - len(events)
@@ -159,7 +179,7 @@ def measured(port, name):
     return 0
 
 
-def restarts(new_stream, size):
+def restarts(size):
     """A worker of each client, and a broker of their own that is stopped or killed, in turn."""
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -192,7 +212,10 @@ def main():
     parser.add_argument("run", choices=runs)
     parser.add_argument("--size", type=int, help="seconds, kills, events or restarts")
     options = parser.parse_args()
-    with streams(**QUICK_BROKER if options.run == "kills" else {}) as new_stream:
+    if options.run in ("kills", "restarts"):  # these have brokers of their own
+        runs[options.run](options.size)
+        return
+    with streams() as new_stream:
         runs[options.run](new_stream, options.size)
 
 

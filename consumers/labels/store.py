@@ -26,6 +26,7 @@ ENTRY_BYTES = 150  # what Python spends on an entry, beyond the bytes it holds
 WRITE_BUFFER_BYTES = 16 << 20  # there are two
 CACHE_BYTES = 48 << 20  # for blocks, their index and their filters
 MOST_WORKERS = 256  # of one group on one machine
+LEAST_BLOB_BYTES = 64
 BLOOM_BITS = 10  # for each key. Nearly every event looks for an id that isn't there.
 
 log = logging.getLogger("streamnb")
@@ -188,6 +189,9 @@ def _options() -> rocksdict.Options:
     options.set_block_based_table_factory(table)
     options.set_write_buffer_size(WRITE_BUFFER_BYTES)
     options.set_compression_type(rocksdict.DBCompressionType.none())
+    # An event is written once, apart from its id. Compaction then moves only ids.
+    options.set_enable_blob_files(True)
+    options.set_min_blob_size(LEAST_BLOB_BYTES)
     options.set_memtable_prefix_bloom_ratio(0.05)
     options.set_memtable_whole_key_filtering(True)
     options.set_max_open_files(512)
