@@ -9,17 +9,33 @@ from typing import Any
 
 import msgspec
 
+from streamnb import NaiveBayes
 from streamnb.consumers.errors import BAD_MESSAGE
 from streamnb.consumers.monitoring.observer import Counts
 from streamnb.consumers.runtime import reading
 from streamnb.consumers.runtime.visit import Unopened, Visit, visiting
 from streamnb.consumers.state.replica import Replica, decode_json
+from streamnb.consumers.state.schema import Example, Numbering
 from streamnb.drift import Alert, incidents
-from streamnb.scorer import Scorer
+from streamnb.scorer import Scorer, Served
 from streamnb.scoring.time import iso_time
 
 OPEN_SECONDS = 86_400.0  # an incident is open for so long after its last alert
 LATEST_ALERTS = 2000  # offsets of each partition
+
+
+class _Estimating(Replica):
+    """Only a worker counts events for the estimates. Since the snapshot, the examples stand in."""
+
+    _counter: Scorer | None = None
+
+    def learn(self, example: Example, numbering: Numbering) -> Served:
+        if self._counter is None or self._counter.shared is not self.scorer:
+            self._counter = Scorer(NaiveBayes())
+            self._counter.share(self.scorer)
+        probabilities = {self.scorer.label(k): p for k, p in example.probabilities.items()}
+        self._counter.score({}, probabilities, time=self._learner.clock.now)
+        return super().learn(example, numbering)
 
 
 def group_status(
@@ -30,7 +46,7 @@ def group_status(
     The other keywords are those of `Connection`.
     """
     with visiting(group, connection) as visit:
-        if not (replica := visit.replica(Unopened())):
+        if not (replica := visit.replica(Unopened(), _Estimating)):
             raise visit.no_state()
         hosts, lag = visit.client.members(group), _lag(visit, replica)
         alerts = _alerts(visit, replica)

@@ -55,7 +55,6 @@ services:
       STREAMNB_LABELS_TOPIC: patch-labels
       STREAMNB_TARGET: surface
       STREAMNB_GROUP: scoring
-      STREAMNB_ON_DRIFT: forget
       STREAMNB_METRICS: 0.0.0.0:9464
       STREAMNB_LOG_FORMAT: json
     deploy:

@@ -11,6 +11,7 @@ from streamnb.consumers import Outage, produce_records
 
 RATE = 200
 PHASE_EVENTS = 120 * RATE
+LABEL_DELAY_EVENTS = 10 * RATE
 
 
 def batches(events):
@@ -29,7 +30,7 @@ if __name__ == "__main__":
             labels_topic="patch-labels",
             target="surface",
             partitions=4,
-            delay=RATE,
+            delay=LABEL_DELAY_EVENTS,
             rate=RATE,
         )
     except Outage as error:

@@ -99,8 +99,11 @@ class Assignment:
     def is_idle(self) -> bool:
         """Whether it has nothing to do besides its input."""
         end = self._client.offsets([self._topics.log], "stable")[self._topics.log]
-        is_busy = self._joins.busy or (self._snapshots and self._snapshots.pending)
-        return not is_busy and self._follower.queue.offset >= end
+        return not (self._joins.busy or self._is_storing) and self._follower.queue.offset >= end
+
+    @property
+    def _is_storing(self) -> bool:
+        return self._snapshots is not None and self._snapshots.pending
 
     def survey(self) -> bool:
         """Asks, now and then, how far each input reaches. Says whether it has asked."""
@@ -138,8 +141,7 @@ class Assignment:
         self._publish_errors()
         for queue in self._queues.values():
             queue.throttle(member, len(self._queues))
-        pending = self._outbox.size or self._must_introduce
-        pending = pending or (self._snapshots and self._snapshots.pending)
+        pending = self._outbox.size or self._must_introduce or self._is_storing
         if self._dirty_since is None and (worked or batches or pending):
             self._dirty_since = time.monotonic()
         return worked or followed

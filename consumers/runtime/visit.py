@@ -45,9 +45,11 @@ class Visit:
     reader: TopicReader
     topics: Topics
 
-    def replica(self, codec: Codec | None, **options: Any) -> Replica | None:
+    def replica(
+        self, codec: Codec | None, kind: type[Replica] = Replica, **options: Any
+    ) -> Replica | None:
         """With all that is committed, or None before the first snapshot. See `recovery.restore`."""
-        restore = partial(self._read, recovery.restore, partial(Replica, codec=codec))
+        restore = partial(self._read, recovery.restore, partial(kind, codec=codec))
         # With the workers still writing, compaction can remove pieces from under a reader.
         for _ in range(ATTEMPTS - 1):
             with suppress(Damaged):

@@ -176,9 +176,7 @@ class Performance(PeriodCounter):
     def count_by_labels(self) -> None:
         """Once a shared one is no longer in use: place the periods by their labels, as the scorer
         that owns it places all else."""
-        periods = [*self.all_periods()]
-        if self.labels.total and not self.events.total:
-            periods.append(self._open_period(self.watch.calibration()))
+        periods = self.all_periods()
         if any(period.labelled for period in periods):
             self.closed, self.events, start = periods, ScoreCounts(), 0
             self.watch.marks.fall = None
