@@ -50,7 +50,7 @@ setup(
         *(f"streamnb.{name}" for name in find_packages(include=["consumers", "consumers.*"])),
     ],
     package_dir={"streamnb.consumers": "consumers"},
-    package_data={"": ["py.typed", "*.pxd", "*.html", "*.css", "pom.xml"]},
+    package_data={"": ["py.typed", "*.html", "*.css", "pom.xml"]},
     ext_modules=cythonize(kernels, compiler_directives=DIRECTIVES, build_dir="build/cython"),
     options={"build_ext": {"parallel": os.cpu_count()}},
 )
