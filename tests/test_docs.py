@@ -17,9 +17,8 @@ def examples(page, language="python"):
     return re.findall(block, page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
-REFERENCE = [
-    page for page in PAGES if page.parent.name != "guides"
-]  # guides have tests of their own
+# The guides have tests of their own.
+REFERENCE = [page for page in PAGES if page.parent.name != "guides"]
 
 
 @pytest.mark.parametrize("page", list(filter(examples, REFERENCE)), ids=lambda page: page.name)

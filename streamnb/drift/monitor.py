@@ -81,7 +81,9 @@ class DriftMonitor(Monitor):
         A check of your own can raise its alerts here, to have them grouped with the monitor's.
         """
         alert = Alert.of(**fields)
-        grace = 0 if alert.subject == self.incident_subject else SAME_CHANGE
+        # A signal that is muted has not stopped changing since its last alert.
+        is_second = alert.subject == self.incident_subject and not alert.muted
+        grace = 0 if is_second else SAME_CHANGE
         if alert.kind == "error":
             # The slower a rise is to show, the vaguer its onset. It also waits for the labels.
             doubt = 2 * (alert.at - alert.since) + max(self.events - self.labels, 0)

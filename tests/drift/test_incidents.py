@@ -56,3 +56,10 @@ def test_errors_join_an_earlier_change_only_if_late_labels_could_explain_the_gap
         ("feature", 1),
         ("error", incident),
     ]
+
+
+def test_a_second_change_in_a_signal_opens_an_incident_unless_it_mutes_it():
+    moved = {"kind": "feature", "feature": "v", "change": "location", "before": 0, "after": 1}
+    monitor, changes = DriftMonitor(), [(1000, False), (1700, False), (2200, True)]
+    alerts = [monitor.alert(**moved, since=at, at=at + 100, muted=muted) for at, muted in changes]
+    assert [alert.incident for alert in alerts] == [1, 2, 2]
