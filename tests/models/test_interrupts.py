@@ -1,6 +1,7 @@
 """Real signals at random times, and forks, leave every model whole."""
 
 import _thread
+import _warnings
 import asyncio
 import contextlib
 import multiprocessing
@@ -41,6 +42,9 @@ def interrupt(work, after):
         for _ in range(5000):  # a signal that comes just before a sleep doesn't end it
             time.sleep(0.001)
         pytest.fail("the interrupt was lost")
+    # In Python 3.14 an interrupt within pandas' catch_warnings can leave the warnings' lock held.
+    with contextlib.suppress(AttributeError, RuntimeError):
+        _warnings._release_lock()
 
 
 def assert_interrupts_leave_whole_steps(make, steps, state, trials):
