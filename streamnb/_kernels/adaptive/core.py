@@ -197,7 +197,9 @@ class AdaptiveCore(PredictingCore):
             expert: Expert = self.experts[slot]
             expert.was_asked = self.opinions.spoke.data[slot] > 0
             if expert.learns_by_judging:
-                self._hear(slot, expert.was_asked or not (expert.is_costly or self._is_idle(slot)))
+                self._hear(
+                    slot, expert.was_asked or not (expert.is_costly or self.skipped >> slot & 1)
+                )
 
     def _refit(self) -> None:
         expert: Expert

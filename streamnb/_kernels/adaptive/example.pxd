@@ -22,6 +22,7 @@ cdef class Example:
     cdef bint in_run, is_grouped, has_errors
     cdef int64_t served_at
 
+    cdef void reserve(self, Index size)
     cdef void add(self, Index field, Index kind, double value)
     cdef double step_weight(self) noexcept
     cdef double key(self) noexcept

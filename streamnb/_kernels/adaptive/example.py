@@ -48,10 +48,13 @@ class Example:
         self.cells, self.terms, self.prior = Grid(16, CELL_WIDTH), Grid(16, 1), Grid(1, 0)
         self.pieces, self.errors = Grid(1, 0), Grid(1, 0)
 
+    def reserve(self, size: Index) -> None:
+        if size > self.cells.rows:
+            self.cells.reserve(2 * size, CELL_WIDTH)
+            self.terms.reserve(2 * size, 1)
+
     def add(self, field: Index, kind: Index, value: float) -> None:
-        if self.size == self.cells.rows:
-            self.cells.reserve(2 * self.size, CELL_WIDTH)
-            self.terms.reserve(2 * self.size, 1)
+        self.reserve(self.size + 1)
         cell: Doubles = self.cells.data + self.size * CELL_WIDTH
         cell[FIELD], cell[KIND], cell[VALUE] = field, kind, value
         self.size += 1

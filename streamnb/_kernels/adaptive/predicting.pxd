@@ -1,7 +1,7 @@
 cimport cython
 from streamnb._kernels.base.c cimport *
 from streamnb._kernels.adaptive.change cimport Change
-from streamnb._kernels.model.core cimport Core
+from streamnb._kernels.adaptive.rows cimport RowReader
 from streamnb._kernels.adaptive.encoder cimport HAS_TEXT, OPEN_COLUMNS, WIDTH, Encoder, is_counter, is_unique
 from streamnb._kernels.values.event cimport CATEGORY, NUMBER, Event
 from streamnb._kernels.adaptive.example cimport Example
@@ -17,7 +17,7 @@ from streamnb._kernels.adaptive.opinions cimport Opinions
 from streamnb._kernels.adaptive.stacking cimport soften
 from streamnb._kernels.adaptive.waiting cimport Waiting
 from streamnb._kernels.values.reader cimport Reader
-from streamnb._kernels.values.table cimport Table
+from streamnb._kernels.values.table cimport Columns, Table
 from streamnb._kernels.adaptive.terms cimport Terms
 
 cdef enum:
@@ -31,23 +31,26 @@ cdef class PredictingCore(NaiveCore):
     cdef Combiner combiner
     cdef Waiting waiting
     cdef Change change
-    cdef bint was_heard, hid_future, is_awaited, is_in_batch
+    cdef bint was_heard, hid_future, is_awaited
     cdef list experts
     cdef Forest forest
     cdef Ngrams ngrams
     cdef Event lasting
     cdef Example example, consulted
-    cdef int64_t consulted_at, prior_at
+    cdef int64_t consulted_at, prepared_at
+    cdef Index skipped
     cdef Index consulted_fields
     cdef Grid stacked
 
     cdef Event _lasting(self, Event event)
     cdef bint _read(self, Event event) except -1
+    cdef void _take_example(self)
     cdef void _place(self)
+    cdef void _add_verdict(self, Doubles scores) noexcept
+    cdef bint _needs_events(self) noexcept
     cdef void _consult(self, Event event)
     cdef void _doubt(self) noexcept
     cdef bint _hear(self, Index slot, bint is_asked) except -1
-    cdef bint _is_skipped(self, Index slot) noexcept
     cdef bint _is_idle(self, Index slot) noexcept
     cdef bint _audit(self) except -1
     cdef bint _hear_naive(self, Event event) except -1

@@ -22,6 +22,7 @@ if not cython.compiled:
     from streamnb._kernels.adaptive.experts.base import Expert
     from streamnb._kernels.adaptive.experts.forest import Forest
     from streamnb._kernels.adaptive.experts.ngrams import Ngrams
+    from streamnb._kernels.adaptive.rows import RowReader
     from streamnb._kernels.adaptive.stacking import soften
     from streamnb._kernels.adaptive.terms import Terms
     from streamnb._kernels.adaptive.waiting import Waiting
@@ -29,11 +30,10 @@ if not cython.compiled:
     from streamnb._kernels.base.c import Doubles, Index, fabs, memcpy, memset
     from streamnb._kernels.base.grid import Grid
     from streamnb._kernels.base.logmath import best_of
-    from streamnb._kernels.model.core import Core
     from streamnb._kernels.naive.mixed import NaiveCore
     from streamnb._kernels.values.event import CATEGORY, NUMBER, Event
     from streamnb._kernels.values.reader import Reader
-    from streamnb._kernels.values.table import Table
+    from streamnb._kernels.values.table import Columns, Table
 
     YOUTH, AUDIT = 512, 8
 
@@ -49,10 +49,11 @@ _FOREST = cython.declare(cython.int, SLOTS["forest"])
 _NGRAMS = cython.declare(cython.int, SLOTS["n-grams"])
 _NEIGHBOURS = cython.declare(cython.int, SLOTS["neighbours"])
 # If the cheap experts are this sure, the costly ones aren't asked.
-_SURE = cython.declare(cython.double, 0.98)
+_SURE = cython.declare(cython.double, 0.99)
 _MOST_TERM_CELLS = cython.declare(cython.int, 800_000)
 _HISTORY = cython.declare(cython.int, 1 << 18)  # events
 _FEW = cython.declare(cython.int, 3)  # events
+_MANY_ROWS = cython.declare(cython.int, 32)  # enough to repay setting up a RowReader
 _DOUBLE = cython.declare(cython.int, 8)  # bytes
 _NEWCOMER_LEAD = cython.declare(cython.double, 0.5)  # in nats
 _FULL_TRUST = cython.declare(cython.double, 0.25)  # a text with less to say raises less doubt
@@ -75,11 +76,13 @@ class PredictingCore(NaiveCore):
         self.ngrams: Ngrams = self.experts[_NGRAMS]
         self.combiner, self.change, self.waiting = Combiner(), Change(), Waiting()
         self.opinions, self.stacked = self.combiner.opinions, self.combiner.stacked
-        self.was_heard = self.hid_future = self.is_in_batch = False
+        self.was_heard = self.hid_future = False
         self.is_awaited = False  # whether `consulted` was served, and its opinions are still here
         self.example, self.consulted, self.consulted_at = Example(), Example(), 0
         self.consulted_fields, self.lasting = 0, Event()
-        self.example.prior, self.prior_at = self.consulted.prior, 0
+        self.example.prior = self.consulted.prior
+        # The version for which the prior was found, and a bit for each expert that is then skipped.
+        self.prepared_at = self.skipped = 0
 
     def grow(self) -> None:
         NaiveCore.grow(self)
@@ -92,7 +95,10 @@ class PredictingCore(NaiveCore):
         if self._read(event):
             self._place()
             self._consult(event)
-        self.is_awaited = not self.is_in_batch
+        self.is_awaited = True
+        self._add_verdict(scores)
+
+    def _add_verdict(self, scores: Doubles) -> None:
         prior: Doubles = self.consulted.prior.data
         mean: float = 0.0  # the stacker's scores have no level of their own
         klass: Index
@@ -114,11 +120,40 @@ class PredictingCore(NaiveCore):
         return self.opinions.pack(chances, self.window.clock)
 
     def score_rows(self, table: Table, out: Doubles) -> None:
-        self.is_in_batch = True
-        try:
-            Core.score_rows(self, table, out)
-        finally:
-            self.is_in_batch = False
+        classes: Index = self.classes.size
+        rows: RowReader | None = None
+        if table.rows >= _MANY_ROWS and isinstance(table, Columns) and not self._needs_events():
+            rows = RowReader(self, self.encoder, table)
+        blank: Event = Event()
+        scores: Doubles
+        row: Index
+        klass: Index
+        for row in range(table.rows):
+            self._before_row(row)
+            if rows is not None and rows.read(row, self.example):
+                self._take_example()
+                self._place()
+                self._consult(blank)
+                scores = self.scores.data
+                memcpy(scores, self.consulted.prior.data, classes * _DOUBLE)
+                self._add_verdict(scores)
+            else:
+                table.fill(row, self.reader, self.event)
+                scores = self.score_event(self.event)
+            self.is_awaited = False
+            for klass in range(classes):
+                out[klass * table.rows + row] = scores[klass]
+
+    def _needs_events(self) -> cython.bint:
+        """Whether naive Bayes may have a say, which takes each row as an Event."""
+        at: Index
+        for at in range(self.classes.size):
+            if self.window.seen.data[at] <= _FEW:
+                return True
+        for at in range(self.encoder.fields.rows):
+            if self.encoder.fields.data[at * WIDTH + HAS_TEXT]:
+                return True
+        return self.window.columns.rows >= OPEN_COLUMNS
 
     def reads_words(self, key: Any) -> bool:
         field: Index = self.fields.find(key)
@@ -149,10 +184,13 @@ class PredictingCore(NaiveCore):
         self.encoder.read(event, example)
         if self.consulted_at == self.version and example.equals(self.consulted):
             return False
+        self._take_example()
+        return True
+
+    def _take_example(self) -> None:
         if self.is_awaited:
             self.waiting.put(self.consulted.key(), self.served_opinions())
-        self.example, self.consulted, self.consulted_at = self.consulted, example, 0
-        return True
+        self.example, self.consulted, self.consulted_at = self.consulted, self.example, 0
 
     def _place(self) -> None:
         """Make the example ready for the experts."""
@@ -162,10 +200,15 @@ class PredictingCore(NaiveCore):
         self.window.list_present(example)
         example.served_at, self.consulted_fields = self.window.clock, self.fields.size
         example.is_grouped = self.encoder.has_runs()
-        if self.prior_at != self.version:
-            memset(example.prior.data, 0, self.classes.size * _DOUBLE)
-            self.add_prior(example.prior.data)
-            self.prior_at = self.version
+        if self.prepared_at == self.version:
+            return
+        memset(example.prior.data, 0, self.classes.size * _DOUBLE)
+        self.add_prior(example.prior.data)
+        self.prepared_at, self.skipped = self.version, 0
+        slot: Index
+        for slot in range(_FIRST_CHEAP, _END):
+            if cython.cast(Expert, self.experts[slot]).skip_if_idle and self._is_idle(slot):
+                self.skipped |= 1 << slot
 
     def _consult(self, event: Event) -> None:
         """Stack the experts' opinions of the placed example."""
@@ -177,7 +220,7 @@ class PredictingCore(NaiveCore):
         slot: Index
         for slot in range(_FIRST_CHEAP, _FIRST_COSTLY):
             is_relevant: cython.bint = anyone or slot < _FIRST_CORRECTION
-            anyone |= self._hear(slot, is_relevant and not self._is_skipped(slot))
+            anyone |= self._hear(slot, is_relevant and not self.skipped >> slot & 1)
         memcpy(self.opinions.scores.data, example.prior.data, size)
         self.opinions.hear(_PRIOR, anyone)
         newcomer: Index = self._find_newcomer(event) if anyone else -1
@@ -186,7 +229,7 @@ class PredictingCore(NaiveCore):
         is_hard: cython.bint = anyone and (newcomer >= 0 or not is_sure)
         self.was_heard, self.opinions.is_hard = anyone, is_hard
         for slot in range(_FIRST_COSTLY, _END):
-            self._hear(slot, is_hard and (newcomer >= 0 or not self._is_skipped(slot)))
+            self._hear(slot, is_hard and (newcomer >= 0 or not self.skipped >> slot & 1))
         if anyone:
             self.combiner.conclude()
             if newcomer >= 0:
@@ -217,9 +260,6 @@ class PredictingCore(NaiveCore):
             spoke = expert.judge(self.consulted, opinion)
         self.opinions.hear(slot, spoke)
         return spoke
-
-    def _is_skipped(self, slot: Index) -> cython.bint:
-        return cython.cast(Expert, self.experts[slot]).skip_if_idle and self._is_idle(slot)
 
     def _is_idle(self, slot: Index) -> cython.bint:
         return self.window.size > YOUTH and self.combiner.is_idle(slot)

@@ -293,8 +293,10 @@ def _gap(first: cython.short, second: cython.short) -> cython.ushort:
 
 
 def _along(axis: Axis, row: Index) -> cython.ushort:
+    step: cython.short = axis.codes[row] - axis.code  # the codes of numbers lie within 16,000 of 0
+    gap: cython.ushort = abs(cython.cast(cython.int, step))
     share: cython.ushort = axis.share
-    return cython.cast(cython.uint, _gap(axis.codes[row], axis.code)) * share >> 16
+    return cython.cast(cython.uint, gap) * share >> 16
 
 
 def _eighth_power(value: float) -> float:

@@ -39,6 +39,7 @@ _MOST_HORIZONS = cython.declare(cython.double, 40.0)  # from `origin`, so that s
 class Rates(Expert):
     """Each level, and the stream as a whole, sums the errors and the variances of what the other
     experts said. Their ratio is its effect, and each field learns how much say its effects have.
+    A number's exact value counts as a level.
 
     The sums fade over `horizon` events, by when each event was served. So the order in which labels
     come doesn't matter to them. Fading runs forward: later events weigh more.

@@ -48,8 +48,7 @@ class ReplayBuffer:
         kept: list[bytes] = self.kept[klass]
         stored: bytes = kept[len(kept) - 1 - back]
         example.size = len(stored) // _CELL
-        example.cells.reserve(example.size, CELL_WIDTH)
-        example.terms.reserve(example.size, 1)
+        example.reserve(example.size)
         memcpy(example.cells.data, doubles(stored), len(stored))
 
     def dump(self) -> dict[str, Any]:

@@ -30,7 +30,7 @@ _RIDGE = cython.declare(cython.double, 3.0)
 # A tree takes time in proportion to the history, and so does the wait for the next: each event is
 # then seen by so many trees while the history doubles, and the cost of an event stays the same.
 _PASSES = cython.declare(cython.int, 96)
-_SHORTEST_WAIT = cython.declare(cython.int, 32)  # events
+_SHORTEST_WAIT = cython.declare(cython.int, 16)  # events
 # An event shortens the wait by its rarity, or by this, so that a new class is soon in many trees.
 _LEAST_RARITY = cython.declare(cython.double, 0.5)
 # Leaves are small multiples of this step, so that their sums are exact in any order. The history's
@@ -201,11 +201,12 @@ class Booster(Expert):
         reached = cython.declare(Reached)
         sums: Floats = self.sums
         memset(sums, 0, lanes * cython.sizeof(cython.float))
-        first: Index
+        group: Index
         depth: Index
         nth: Index
         lane: Index
-        for first in range(0, self.grown, ABREAST):  # a tree not yet grown adds 0
+        for group in range((self.grown + ABREAST - 1) // ABREAST):  # an ungrown tree adds 0
+            first: Index = group * ABREAST
             splits: Splits = self.splits + first * LEAVES
             for nth in range(ABREAST):
                 reached[nth] = 0

@@ -215,7 +215,7 @@ class Splitter:
             ours: float = with_missing * histogram[0].slope
             our_curve: float = with_missing * histogram[0].curve
             # After the last bin, only the missing values are left to go right.
-            end: Index = self.starts[nth + 1] - self.starts[nth] - (with_missing or not has_missing)
+            end: Index = self.starts[nth + 1] - self.starts[nth] - 1 + has_missing - with_missing
             for at in range(1, end):
                 if is_level:
                     ours = our_curve = 0.0
