@@ -35,24 +35,17 @@ class Explanation(NamedTuple):
 
 def explain(core: Core, x: Mapping[Any, Any], is_additive: bool) -> dict[Any, Explanation]:
     """`is_additive` says that a feature's evidence doesn't depend on the others."""
-    with core.lock, np.errstate(invalid="ignore"):  # without smoothing, scores can be infinite
+    with core.lock:
         ablation = Ablation(core, x)
-        labels = core.classes.items.copy()
-        if not labels:
+        if not core.classes.items:
             return {}
-        prior, (whole,) = ablation.prior(), ablation.without([[]])
+        prior, whole = ablation.prior(), ablation.without([[]])[0]
         parts = ablation.alone() if is_additive else _left_out(ablation, prior, whole)
-        rest = whole - prior - parts.sum(axis=0)
-        rest[~(np.abs(rest) > _ROUNDING)] = 0.0
-    kept = np.flatnonzero((np.abs(parts) > _ROUNDING).any(axis=1)).tolist()
-    names = [ablation.parts[at] for at in kept]
-    by_class = zip(labels, prior.tolist(), parts[kept].T.tolist(), rest.tolist(), strict=True)
-    return {
-        label: Explanation(start, dict(zip(names, scores, strict=True)), left)
-        for label, start, scores, left in by_class
-    }
+        by_class = map(Explanation._make, ablation.by_class(prior, whole, parts, _ROUNDING))
+        return dict(zip(core.classes.items, by_class, strict=True))
 
 
+@np.errstate(invalid="ignore")  # without smoothing, scores can be infinite
 def _left_out(ablation: Ablation, prior: Any, whole: Any) -> Any:
     """By part, what the scores lose without it, scaled so that the parts add up."""
     count = len(ablation.parts)

@@ -76,6 +76,9 @@ def assert_same_answers(first, second, events):
         (0, lambda rng: rng.choice([-1, 1]) * 10 ** rng.uniform(2, 90), 250),
         (1e9, lambda rng: rng.choice([0, -1]), 1),
         (101325, lambda rng: 99999, 100),
+        (1050, lambda rng: rng.uniform(1100, 1900), 0),
+        (101325, lambda rng: rng.uniform(70_000, 130_000), 3),
+        (1e9, lambda rng: rng.uniform(1e9, 2e9), 100),
     ],
 )
 def test_wild_values_cost_at_most_a_point(kind, offset, wild, first):
@@ -180,6 +183,14 @@ def test_merges_weights_and_batches_stay_exact():
     assert whole.predict_proba_many(frame).to_numpy() == pytest.approx(expected)
     doubled = taught(NaiveBayes(), [(x, y, 2) for x, y in events])
     assert_same_answers(doubled, taught(NaiveBayes(), events * 2), asked)
+
+
+def test_wild_values_near_a_large_offset_stay_out_of_merges_and_batches():
+    events = spoiled(mapped(linked(), lambda a: a + 1050), lambda rng: rng.uniform(1100, 1900), 2)
+    whole, merged = taught(NaiveBayes(), events), taught(NaiveBayes(), events[:1000])
+    merged.merge(taught(NaiveBayes(), events[1000:2000]))
+    merged.learn_many(pd.DataFrame([x for x, _ in events[2000:]]), [y for _, y in events[2000:]])
+    assert_same_answers(merged, whole, events[:20])
 
 
 def test_a_large_batch_equals_its_rows_when_wild_values_follow():

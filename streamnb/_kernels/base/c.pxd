@@ -1,11 +1,13 @@
 # The C vocabulary of the kernels. c.pyi says the same to mypy.
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from cpython.dict cimport PyDict_GetItemWithError, PyDict_Next
+from cpython.dict cimport PyDict_Next
 from cpython.float cimport PyFloat_AS_DOUBLE
+from cpython.list cimport PyList_GET_ITEM
 from cpython.long cimport PyLong_AsDouble
 from cpython.object cimport PyObject
 from cpython.pythread cimport PyThread_get_thread_ident
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from cpython.unicode cimport (
     PyUnicode_AsUTF8AndSize,
     PyUnicode_DATA,
@@ -28,6 +30,16 @@ ctypedef Borrowed Pair[2]
 # The return type, void, of a function whose loops gain from wider registers. setup.py defines it.
 cdef extern from *:
     ctypedef void Vectorised
+
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    #define prefetch(address) __builtin_prefetch(address)
+    #else
+    #define prefetch(address) ((void)0)
+    #endif
+    """
+    void prefetch(const void* address) nogil
 
 # Four running sums side by side, which a compiler keeps in vector registers.
 ctypedef double Lanes[4]

@@ -16,6 +16,13 @@ if not cython.compiled:
         PyObject_GetBuffer,
     )
 
+_MOST_COPIED = 1_000_000  # values, to check those that don't lie side by side
+
+
+class Lent(np.ndarray):
+    """A view of a model's own statistics. A core restored from it only checks them, for as long as
+    that model's lock is held, and so needs no copy."""
+
 
 def doubles(array: Any) -> Doubles:
     """The first element of a float64 array, which the caller keeps alive."""
@@ -35,6 +42,10 @@ def checked(array: Any, shape: tuple[Any, ...], low: float = 0.0, high: float = 
     """A stored array, refused unless it has this shape and all its values lie in range."""
     if not isinstance(array, np.ndarray) or array.dtype != np.float64 or array.shape != shape:
         raise ValueError(f"expected an array of floats with shape {shape}")
+    if not array.flags.carray and array.size > _MOST_COPIED and len(array) > 1:
+        for half in np.array_split(array, 2):
+            checked(half, half.shape, low, high)
+        return array
     flat = array if array.flags.carray else array.copy()
     values: Doubles = doubles(flat)
     position: Index
@@ -77,6 +88,11 @@ class Grid:
 
     def assign(self, values: Any) -> None:
         """Become a copy of a two-dimensional array."""
+        if type(values) is Lent and values.size:
+            self.owner, self.data = values, doubles(values)
+            self.rows, self.width = values.shape
+            self.capacity, self.stride = self.rows, max(values.strides[0] // 8, self.width)
+            return
         self.owner = np.array(values, dtype=np.float64, order="C")
         self.data = doubles(self.owner)
         self.rows, self.width = self.owner.shape

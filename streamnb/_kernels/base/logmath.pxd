@@ -5,8 +5,8 @@ cdef Index best_of(Doubles scores, Index classes, Index stride) noexcept
 cdef void softmax(Doubles scores, Index classes, Index stride) noexcept
 cdef Vectorised softmax_block(
     Doubles scores, Index classes, Index stride, Index rows, Doubles scratch
-) noexcept
+) noexcept nogil
 cdef inline void _softmax(
     Doubles scores, Index classes, Index stride, Index rows, Doubles scratch
-) noexcept
-cdef inline double _odds(double score, double top) noexcept
+) noexcept nogil
+cdef inline double _odds(double score, double top) noexcept nogil

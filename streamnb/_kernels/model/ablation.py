@@ -96,5 +96,31 @@ class Ablation:
             self._write(self.core.score_event(self.rest), out + at * self.core.classes.size)
         return scores
 
+    def by_class(self, prior: Any, whole: Any, parts: Any, least: float) -> list[Any]:
+        """For each class: its prior, its share of each part, and what those leave of the whole.
+
+        A part that is no more than `least` in every class is left out, and so is such a rest.
+        """
+        classes: Index = self.core.classes.size
+        shares: list[Any] = [{} for _ in range(classes)]
+        rests = whole.copy()
+        rest: Doubles = doubles(rests)
+        scores: Doubles = doubles(parts)
+        klass: Index
+        for part in self.parts:
+            counts: cython.bint = False
+            for klass in range(classes):
+                rest[klass] -= scores[klass]
+                counts |= abs(scores[klass]) > least
+            for klass in range(classes if counts else 0):
+                shares[klass][part] = scores[klass]
+            scores += classes
+        scores = doubles(prior)
+        result = []
+        for klass in range(classes):
+            left: float = rest[klass] - scores[klass]
+            result.append((scores[klass], shares[klass], left if abs(left) > least else 0.0))
+        return result
+
     def _write(self, scores: Doubles, out: Doubles) -> None:
         memcpy(out, scores, self.core.classes.size * cython.sizeof(cython.double))

@@ -1,5 +1,7 @@
+cimport cython
 from streamnb._kernels.values.block cimport LINES, Block, cached_rows, in_range
 from streamnb._kernels.base.c cimport *
+from streamnb._kernels.base.jobs cimport Job
 from streamnb._kernels.base.limits cimport LARGEST_NUMBER
 from streamnb._kernels.model.core cimport Core
 from streamnb._kernels.values.event cimport Event
@@ -16,7 +18,7 @@ cdef class ColumnBatchCore(Core):
     cdef void fit_numbers(self, object key, Doubles terms)
     cdef void score_numbers(
         self, Doubles terms, Doubles values, Index count, Doubles out, Index stride
-    )
+    ) noexcept nogil
 
     cdef bint suits_columns(self, Table table) except -1
     cdef void learn_columns(self, Table table, Integers codes, Doubles weights)
@@ -31,6 +33,16 @@ cdef class ColumnBatchCore(Core):
     cdef Doubles _score_cell(self) except NULL
     cdef void _tally(self, Column column, Index start, Integers codes, Doubles weights, Grid sums)
     cdef void _look_up(self, Column column, Index start, Grid evidence, Doubles sums)
+
+@cython.final
+cdef class NumbersJob(Job):
+    cdef ColumnBatchCore core
+    cdef list columns
+    cdef Borrowed* items
+    cdef Grid terms, values
+    cdef Doubles out, matrix
+    cdef Index rows
+    cdef bint are_counts, has_faults
 
 cdef Index _add_known(
     Integers codes, Index first, Index count, Doubles evidence, Index width, Doubles sums

@@ -6,8 +6,19 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.base.c import NAN, Doubles, Index, Integers, Lanes, fabs, memcpy, memset
+    from streamnb._kernels.base.c import (
+        NAN,
+        Doubles,
+        Index,
+        Integers,
+        Lanes,
+        PySequence_Fast_ITEMS,
+        memcpy,
+        memset,
+        prefetch,
+    )
     from streamnb._kernels.base.grid import Grid, doubles, integers
+    from streamnb._kernels.base.jobs import Job
     from streamnb._kernels.base.limits import LARGEST_NUMBER
     from streamnb._kernels.base.names import Names
     from streamnb._kernels.model.core import Core
@@ -48,8 +59,10 @@ class ColumnBatchCore(Core):
     def score_numbers(
         self, terms: Doubles, values: Doubles, count: Index, out: Doubles, stride: Index
     ) -> None:
-        """Add the evidence of a block to `out[class * stride + row]`."""
-        raise NotImplementedError
+        """Add the evidence of a block to `out[class * stride + row]`. Two threads may call it.
+
+        `values` has room for two more blocks after it, as scratch.
+        """
 
     def follow_columns(self, table: Table, weights: Doubles) -> None:
         """Note what depends on the order of the rows, once the batch has been learned."""
@@ -152,27 +165,14 @@ class ColumnBatchCore(Core):
             self._score_others(others, table.rows, out)
 
     def _score_numbers(self, columns: list[Any], rows: Index, out: Doubles) -> None:
-        terms: Grid = Grid(len(columns), LINES * self.classes.size)
+        job: NumbersJob = NumbersJob(self, columns)
+        job.out = out
+        self.run_job(job, rows)
         column: Column
-        position: Index
-        for position, column in enumerate(columns):
-            self.fit_numbers(column.key, terms.row(position))
-        height: Index = cached_rows(abs(column.stride))
-        values: Grid = Grid(1, height)
-        start: Index = 0
         row: Index
-        while start < rows:
-            self.allow_interrupt()
-            count: Index = min(height, rows - start)
-            for position, column in enumerate(columns):
-                column.gather(start, count, values.data, 1)
-                if not in_range(values.data, count, self.reader.reads_counts()):
-                    for row in range(count):
-                        self._check(column.key, values.data[row])
-                        if fabs(values.data[row]) > LARGEST_NUMBER:  # the reader leaves it out
-                            values.data[row] = NAN
-                self.score_numbers(terms.row(position), values.data, count, out + start, rows)
-            start += count
+        for column in columns if job.has_faults else ():
+            for row in range(rows):
+                self._check(column.key, column.value(row))
 
     def _score_others(self, columns: list[Any], rows: Index, out: Doubles) -> None:
         sums: Grid = Grid(min(BLOCK, rows), self._scratch_width())
@@ -266,6 +266,44 @@ class ColumnBatchCore(Core):
             for klass in range(self.classes.size):
                 sums[row * width + klass] += scores[klass]
             row = _add_known(codes, row + 1, count, evidence.data, width, sums)
+
+
+class NumbersJob(Job):
+    """Adds the evidence of numeric columns to `out`. A value out of range counts as missing."""
+
+    out: Doubles
+
+    def __init__(self, core: ColumnBatchCore, columns: list[Any]) -> None:
+        self.core, self.columns, self.has_faults = core, columns, False
+        self.terms = Grid(len(columns), LINES * core.classes.size)
+        column: Column
+        position: Index
+        for position, column in enumerate(columns):
+            core.fit_numbers(column.key, self.terms.row(position))
+        work: Index = len(columns) * (core.classes.size + 4) // 4
+        Job.__init__(self, cached_rows(abs(column.stride)), work)
+        self.items, self.values = PySequence_Fast_ITEMS(columns), Grid(2, 3 * self.step)
+        self.rows, self.are_counts = column.rows, core.reader.reads_counts()
+        column = columns[0]
+        if column.stride == len(columns):
+            self.matrix: Doubles = column.floats
+
+    def run(self, start: Index, count: Index, thread: Index) -> None:
+        values: Doubles = self.values.data + thread * self.values.stride
+        lowest: float = 0.0 if self.are_counts else -LARGEST_NUMBER
+        position: Index
+        row: Index
+        for position in range(self.terms.rows):
+            cython.cast(Column, self.items[position]).gather(start, count, values, 1)
+            if self.matrix:  # a share of the next rows comes from memory meanwhile
+                ahead: Doubles = self.matrix + (start + count) * self.terms.rows + position * count
+                for row in range(0, count, 8):
+                    prefetch(ahead + row)
+            for row in range(0 if in_range(values, count, self.are_counts) else count):
+                if values[row] < lowest or values[row] > LARGEST_NUMBER:
+                    values[row], self.has_faults = NAN, True
+            terms: Doubles = self.terms.data + position * self.terms.stride
+            self.core.score_numbers(terms, values, count, self.out + start, self.rows)
 
 
 def _add_known(

@@ -1,14 +1,16 @@
 from streamnb._kernels.base.c cimport *
 from streamnb._kernels.values.event cimport TEXT, Event
 from streamnb._kernels.base.grid cimport Grid, checked, doubles, integers
+from streamnb._kernels.base.jobs cimport Job
 from streamnb._kernels.base.lock cimport Lock
-from streamnb._kernels.base.logmath cimport log_share, softmax_block
+from streamnb._kernels.base.logmath cimport log_share
 from streamnb._kernels.base.names cimport Names, checked_names
 from streamnb._kernels.model.checks cimport (
     check_array, check_label, check_naming, check_width, checked_targets, last_column,
 )
+from streamnb._kernels.model.normalising cimport SoftmaxJob
 from streamnb._kernels.values.reader cimport Reader, is_missing, shown
-from streamnb._kernels.values.table cimport BLOCK, Column, Table
+from streamnb._kernels.values.table cimport Column, Table
 
 cdef class Core:
     cdef readonly Reader reader
@@ -44,6 +46,7 @@ cdef class Core:
     cdef void _resize(self)
     cdef void _scale(self, double factor)
     cdef void allow_interrupt(self)
+    cdef void run_job(self, Job job, Index rows)
     cdef void join(self, Core other)
     cdef void learn_rows(self, Table table, list labels, object codes, object weights)
     cdef void score_rows(self, Table table, Doubles out)

@@ -10,8 +10,9 @@ from streamnb._kernels.base.limits import MAX_CLASSES, MAX_FIELDS, MAX_FIELDS_TI
 if not cython.compiled:
     from streamnb._kernels.base.c import Doubles, Index, Integers, exp2, int64_t, memset
     from streamnb._kernels.base.grid import Grid, checked, doubles, integers
+    from streamnb._kernels.base.jobs import Job
     from streamnb._kernels.base.lock import Lock
-    from streamnb._kernels.base.logmath import log_share, softmax_block
+    from streamnb._kernels.base.logmath import log_share
     from streamnb._kernels.base.names import Names, checked_names
     from streamnb._kernels.model.checks import (
         check_array,
@@ -21,9 +22,10 @@ if not cython.compiled:
         checked_targets,
         last_column,
     )
+    from streamnb._kernels.model.normalising import SoftmaxJob
     from streamnb._kernels.values.event import TEXT, Event
     from streamnb._kernels.values.reader import Reader
-    from streamnb._kernels.values.table import BLOCK, Column, Table
+    from streamnb._kernels.values.table import Column, Table
 
 # With weights to 1e20 and squares to 4e200, a unit of 2**200 keeps every sum below 1e300.
 _MOST_HALVINGS = cython.declare(cython.double, 200.0)
@@ -186,6 +188,12 @@ class Core:
         if self.version != version:
             raise RuntimeError("a signal handler changed the model in the middle of a batch")
 
+    def run_job(self, job: Job, rows: Index) -> None:
+        done: Index = 0
+        while done < rows:
+            self.allow_interrupt()
+            done = job.advance(done, rows)
+
     def join(self, other: "Core") -> None:
         """`merge` without the locks."""
         self.admit(self.classes.count_new(other.classes), self.fields.count_new(other.fields))
@@ -284,14 +292,10 @@ class Core:
             check_array(table, self.fields.items, self.reader)
             classes: Index = self.classes.size
             scores = np.empty((classes, table.rows))
-            out: Doubles = doubles(scores)
-            row: Index
             if classes:
-                self.score_rows(table, out)
-                scratch = np.empty(2 * BLOCK)
-                for row in range(0, table.rows if normalise else 0, BLOCK):
-                    count: Index = min(BLOCK, table.rows - row)
-                    softmax_block(out + row, classes, table.rows, count, doubles(scratch))
+                self.score_rows(table, doubles(scores))
+            if classes and normalise:
+                self.run_job(SoftmaxJob(scores), table.rows)
             return self.classes.items.copy(), scores.T
 
     def merge(self, other: "Core") -> None:
@@ -342,16 +346,18 @@ class Core:
     def dump(self) -> dict[str, Any]:
         """A copy of the whole state."""
         with self.lock:
-            return _copied(  # type: ignore[no-any-return]
-                {
-                    "classes": self.classes,
-                    "fields": self.fields,
-                    "class_weights": self.class_weights.array(),
-                    "unit": self.unit,
-                    "age": self.age,
-                    "statistics": self.dump_statistics(),
-                }
-            )
+            return _copied(self.state())  # type: ignore[no-any-return]
+
+    def state(self) -> dict[str, Any]:
+        """The same without copying. It may be used only while the lock is held."""
+        return {
+            "classes": self.classes,
+            "fields": self.fields,
+            "class_weights": self.class_weights.array(),
+            "unit": self.unit,
+            "age": self.age,
+            "statistics": self.dump_statistics(),
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         """Fill a new core from `dump`. If this raises, drop the core."""

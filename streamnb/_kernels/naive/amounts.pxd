@@ -1,11 +1,12 @@
 cimport cython
 from streamnb._kernels.values.block cimport LINES, Block, in_range
 from streamnb._kernels.base.c cimport *
+from streamnb._kernels.base.jobs cimport Job
 from streamnb._kernels.base.limits cimport LARGEST_NUMBER
 from streamnb._kernels.values.event cimport Event
 from streamnb._kernels.base.grid cimport doubles
 from streamnb._kernels.values.reader cimport Reader
-from streamnb._kernels.values.table cimport SparseRows
+from streamnb._kernels.values.table cimport BLOCK, SparseRows
 
 @cython.final
 cdef class SparseGrid:
@@ -26,20 +27,26 @@ cdef class Amounts:
 
     cdef double of(self, double count) noexcept
     cdef void sum_block(self, Block block, Integers codes, Doubles weights, Doubles sums) noexcept
-    cdef void score_column(self, Doubles values, Index count, double evidence, Doubles out) noexcept
+    cdef void score_column(self, Doubles values, Index count, double evidence, Doubles out) noexcept nogil
     cdef double sum_sparse(
         self, SparseGrid sums, Integers codes, Doubles weights, Reader reader
     ) except? -1
-    cdef void score_sparse(self, SparseGrid evidence, Doubles out) noexcept
 
-cdef inline double _amount(double count, double threshold, bint binary) noexcept
+@cython.final
+cdef class SparseJob(Job):
+    cdef Amounts rule
+    cdef SparseGrid evidence
+    cdef Doubles out
+
+cdef inline double _amount(double count, double threshold, bint binary) noexcept nogil
 cdef Vectorised _sum_block(
     Amounts rule, Block block, Integers codes, Doubles weights, Doubles sums
 ) noexcept
 cdef Vectorised _score_column(
     Amounts rule, Doubles values, Index count, double evidence, Doubles out
-) noexcept
+) noexcept nogil
 cdef Index _sum_entries(Amounts rule, SparseGrid sums, Index row, Index klass, double weight) noexcept
-cdef Vectorised _score_sparse(
-    Amounts rule, SparseGrid evidence, SparseRows table, Doubles out
-) noexcept
+cdef Vectorised _score_sparse(SparseJob job, Index start, Index stop) noexcept nogil
+cdef inline void _score_lanes(
+    SparseJob job, Index start, Index stop, Index klass, bint are_eight
+) noexcept nogil

@@ -6,13 +6,16 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.base.c import Doubles, Index, Integers, Lanes, Vectorised
+    from streamnb._kernels.base.c import Doubles, Index, Integers, Lanes, Vectorised, prefetch
     from streamnb._kernels.base.grid import doubles
+    from streamnb._kernels.base.jobs import Job
     from streamnb._kernels.base.limits import LARGEST_NUMBER
     from streamnb._kernels.values.block import LINES, Block, in_range
     from streamnb._kernels.values.event import Event
     from streamnb._kernels.values.reader import Reader
-    from streamnb._kernels.values.table import SparseRows
+    from streamnb._kernels.values.table import BLOCK, SparseRows
+
+_AHEAD = cython.declare(cython.int, 16)  # entries, whose terms are fetched before they are needed
 
 
 class SparseGrid:
@@ -22,7 +25,7 @@ class SparseGrid:
         self.table: SparseRows = table
         self.classes = classes
         self._memory = np.zeros(self.table.width * classes + 4)  # Lanes may read past the last
-        self._marks = np.zeros(self.table.width, dtype=np.bool_)
+        self._marks = np.zeros(self.table.width, dtype=np.int8)
         self.cells = doubles(self._memory)
         self.marks = cython.cast(cython.p_char, doubles(self._marks))
 
@@ -40,11 +43,13 @@ class SparseGrid:
             for position in range(self.table.rows):
                 self.table.fill(position, reader, event)
         for position in range(entries):
-            marks[columns[position]] = 1
+            marks[columns[position]] |= 1
 
     def used(self) -> Any:
-        """The marked columns."""
-        return np.flatnonzero(self._marks).astype(np.int64, copy=False)
+        """The columns that were marked since the last call."""
+        columns = np.flatnonzero(self._marks == 1).astype(np.int64, copy=False)
+        self._marks[columns] = 3
+        return columns
 
 
 class Amounts:
@@ -75,9 +80,19 @@ class Amounts:
                 occurrences += weights[row] * found
         return occurrences
 
-    def score_sparse(self, evidence: SparseGrid, out: Doubles) -> None:
-        """Add to `out[class * rows + row]`."""
-        _score_sparse(self, evidence, evidence.table, out)
+
+class SparseJob(Job):
+    """Adds the evidence of a sparse table's words to `out[class * rows + row]`."""
+
+    out: Doubles
+
+    def __init__(self, rule: Amounts, evidence: SparseGrid) -> None:
+        entries: Index = evidence.table.starts[evidence.table.rows] // max(evidence.table.rows, 1)
+        Job.__init__(self, BLOCK, (entries + 2) * (1 + evidence.classes // 4))
+        self.rule, self.evidence = rule, evidence
+
+    def run(self, start: Index, count: Index, thread: Index) -> None:
+        _score_sparse(self, start, start + count)
 
 
 def _amount(count: float, threshold: float, binary: cython.bint) -> float:
@@ -140,27 +155,47 @@ def _sum_entries(rule: Amounts, sums: SparseGrid, row: Index, klass: Index, weig
     return found
 
 
-def _score_sparse(
-    rule: Amounts, evidence: SparseGrid, table: SparseRows, out: Doubles
-) -> Vectorised:
-    threshold: float = rule.threshold
-    binary: cython.bint = rule.binary
-    classes: Index = evidence.classes
-    lanes = cython.declare(Lanes)
+def _score_sparse(job: SparseJob, start: Index, stop: Index) -> Vectorised:
+    """Eight classes at a time, or four, in registers. Lanes past the last class are dropped."""
+    klass: Index = 0
+    while job.evidence.classes - klass > 4:
+        _score_lanes(job, start, stop, klass, True)
+        klass += 8
+    if klass < job.evidence.classes:
+        _score_lanes(job, start, stop, klass, False)
+
+
+def _score_lanes(
+    job: SparseJob, start: Index, stop: Index, klass: Index, are_eight: cython.bint
+) -> None:
+    threshold: float = job.rule.threshold
+    binary: cython.bint = job.rule.binary
+    classes: Index = job.evidence.classes
+    cells: Doubles = job.evidence.cells + klass
+    starts: Integers = job.evidence.table.starts
+    numbers: Doubles = job.evidence.table.numbers
+    columns: cython.p_int = job.evidence.table.indices
+    rows: Index = job.evidence.table.rows
+    last: Index = starts[stop] - 1
+    low = cython.declare(Lanes)
+    high = cython.declare(Lanes)
     row: Index
     entry: Index
-    klass: Index
     lane: Index
-    for row in range(table.rows):
-        for klass in range(0, classes, 4):
-            # Four classes at a time, in registers. Lanes past the last class are dropped.
-            for lane in range(4):
-                lanes[lane] = 0.0
-            for entry in range(table.starts[row], table.starts[row + 1]):
-                times: float = _amount(table.numbers[entry], threshold, binary)
-                if times > 0:
-                    terms: Doubles = evidence.cells + table.indices[entry] * classes + klass
-                    for lane in range(4):
-                        lanes[lane] += times * terms[lane]
-            for lane in range(min(4, classes - klass)):
-                out[(klass + lane) * table.rows + row] += lanes[lane]
+    for row in range(start, stop):
+        for lane in range(4):
+            low[lane] = high[lane] = 0.0
+        for entry in range(starts[row], starts[row + 1]):
+            prefetch(cells + columns[min(entry + _AHEAD, last)] * classes)
+            times: float = _amount(numbers[entry], threshold, binary)
+            if times > 0:
+                terms: Doubles = cells + columns[entry] * classes
+                for lane in range(4):
+                    low[lane] += times * terms[lane]
+                for lane in range(4 if are_eight else 0):
+                    high[lane] += times * terms[4 + lane]
+        for lane in range(4):
+            if klass + lane < classes:
+                job.out[(klass + lane) * rows + row] += low[lane]
+            if are_eight and klass + 4 + lane < classes:
+                job.out[(klass + 4 + lane) * rows + row] += high[lane]

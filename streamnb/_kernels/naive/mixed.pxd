@@ -7,10 +7,11 @@ from streamnb._kernels.stats.counts cimport CountTable, entry_budget
 from streamnb._kernels.values.event cimport CATEGORY, NUMBER, TEXT, Event
 from streamnb._kernels.base.grid cimport Grid
 from streamnb._kernels.base.logmath cimport log_share
+from streamnb._kernels.stats.likelihoods cimport BY_PRODUCT, HEADER, MOST_POINTS, Likelihoods
 from streamnb._kernels.stats.moments cimport (
     MEAN, SQUARES, WEIGHT, Moments, add_moment, add_row_moments, describe_moment,
 )
-from streamnb._kernels.stats.normals cimport NORMAL_SIZE, add_class_densities, add_log_densities, fit_flag, fit_normals
+from streamnb._kernels.stats.normals cimport NORMAL_SIZE, add_class_densities, add_log_densities, fit_flag, fit_heights, fit_spreads
 from streamnb._kernels.values.reader cimport AS_NUMBER, Reader
 from streamnb._kernels.values.text cimport tokens_of
 
@@ -18,13 +19,15 @@ cdef class NaiveCore(ColumnBatchCore):
     cdef double alpha, var_prior, grace
     cdef bint fits_flags
     cdef Moments moments
-    cdef Grid normals, scratch
+    cdef Grid normals, prior, scratch
+    cdef Likelihoods likelihoods
     cdef list levels, words
     cdef Index entries
     cdef LearnedHistory history
 
     cdef bint holds_ids(self, Index field) except -1
     cdef Doubles normals_of(self, Index field) noexcept
+    cdef void _fit_row(self, Index field, Doubles row) noexcept
     cdef void add_cell(self, Event event, Index cell, Doubles scores)
     cdef void add_number(self, Index field, double value, Doubles scores)
     cdef void absorb_words(self, Index field, CountTable words, object class_slots, double factor)

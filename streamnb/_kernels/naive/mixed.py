@@ -7,13 +7,14 @@ import cython
 from streamnb._kernels.stats.counts import MAX_LEVELS, MAX_WORDS
 
 if not cython.compiled:
-    from streamnb._kernels.base.c import Doubles, Index, Integers, memcpy
+    from streamnb._kernels.base.c import Doubles, Index, Integers, memcpy, memset
     from streamnb._kernels.base.grid import Grid
     from streamnb._kernels.base.logmath import log_share
     from streamnb._kernels.model.column_batches import ColumnBatchCore
     from streamnb._kernels.model.core import Core
     from streamnb._kernels.naive.history import LearnedHistory
     from streamnb._kernels.stats.counts import CountTable, entry_budget
+    from streamnb._kernels.stats.likelihoods import BY_PRODUCT, HEADER, MOST_POINTS, Likelihoods
     from streamnb._kernels.stats.moments import (
         MEAN,
         SQUARES,
@@ -28,7 +29,8 @@ if not cython.compiled:
         add_class_densities,
         add_log_densities,
         fit_flag,
-        fit_normals,
+        fit_heights,
+        fit_spreads,
     )
     from streamnb._kernels.values.block import Block
     from streamnb._kernels.values.event import CATEGORY, NUMBER, TEXT, Event
@@ -53,8 +55,9 @@ class NaiveCore(ColumnBatchCore):
         self.alpha, self.var_prior = alpha, var_prior
         self.grace, self.fits_flags = 0.0, reader.default == AS_NUMBER and var_prior > 1e-100
         self.moments = Moments()
-        # A cache. Each field's row holds the version it was fitted at, then a normal a class.
-        self.normals, self.scratch = Grid(), Grid()
+        # A cache. Each field's row is as `Likelihoods` takes it.
+        self.normals, self.scratch, self.likelihoods = Grid(), Grid(), Likelihoods()
+        self.prior = Grid(1, 1)  # a cache too: the version, then a score a class
         self.levels: list[Any] = []
         self.words: list[Any] = []
         self.entries = 0
@@ -73,7 +76,9 @@ class NaiveCore(ColumnBatchCore):
             for table in self._tables():
                 table.widen(classes)
         self.moments.reserve(fields, classes)
-        self.normals.reserve(fields, 1 + classes * NORMAL_SIZE)
+        self.normals.reserve(fields, HEADER + classes * NORMAL_SIZE)
+        self.likelihoods.reserve(classes)
+        self.prior.reserve(1, 1 + classes)
         self.scratch.reserve(1, classes + 3)
         self.levels += [None] * (fields - len(self.levels))
         self.words += [None] * (fields - len(self.words))
@@ -93,15 +98,36 @@ class NaiveCore(ColumnBatchCore):
                 for token in cython.cast(list, event.values[cell]):
                     self._count(table, token, klass, weight)
 
+    def add_prior(self, scores: Doubles) -> None:
+        prior: Doubles = self.prior.data
+        if prior[0] != self.version:
+            memset(prior, 0, self.prior.width * 8)
+            Core.add_prior(self, prior + 1)
+            prior[0] = self.version
+        klass: Index
+        for klass in range(self.classes.size):
+            scores[klass] += prior[1 + klass]
+
     def add_evidence(self, event: Event, scores: Doubles) -> None:
+        likelihoods: Likelihoods = self.likelihoods
+        likelihoods.start()
+        listed: Index = 0
+        version: float = self.version
         cell: Index
         for cell in range(event.size):
             field: Index = event.slots[cell]
             if field >= 0 and event.kinds[cell] == NUMBER and self.levels[field] is None:
-                normals: Doubles = NaiveCore.normals_of(self, field)
-                add_class_densities(normals, self.classes.size, event.numbers[cell], scores)
+                row: Doubles = self.normals.data + field * self.normals.stride
+                if row[0] != version:
+                    NaiveCore._fit_row(self, field, row)
+                likelihoods.rows[listed], likelihoods.points[listed] = row, event.numbers[cell]
+                listed += 1
+                if listed == MOST_POINTS:
+                    likelihoods.add_to(scores, listed)
+                    listed = 0
             elif field >= 0:
                 self.add_cell(event, cell, scores)
+        likelihoods.add_to(scores, listed)
 
     def add_cell(self, event: Event, cell: Index, scores: Doubles) -> None:
         """Add the evidence of one known field."""
@@ -145,17 +171,20 @@ class NaiveCore(ColumnBatchCore):
     def normals_of(self, field: Index) -> Doubles:
         row: Doubles = self.normals.data + field * self.normals.stride
         if row[0] != self.version:
-            row[0] = self.version
-            moments: Doubles = self.moments.at(field, 0)
-            classes: Index = self.classes.size
-            may_be_flag: cython.bint = (
-                self.fits_flags and 0 <= moments[MEAN] <= 1 and not self.grace
+            NaiveCore._fit_row(self, field, row)
+        fit_heights(row + HEADER, self.classes.size)
+        return row + HEADER
+
+    def _fit_row(self, field: Index, row: Doubles) -> None:
+        row[0], row[BY_PRODUCT] = self.version, False
+        moments: Doubles = self.moments.grid.data + field * self.moments.grid.stride
+        normals: Doubles = row + HEADER
+        classes: Index = self.classes.size
+        may_be_flag: cython.bint = self.fits_flags and 0 <= moments[MEAN] <= 1 and not self.grace
+        if not (may_be_flag and fit_flag(normals, moments, classes, self.var_prior * self.unit)):
+            row[BY_PRODUCT] = fit_spreads(
+                normals, moments, classes, self.var_prior, self.unit, self.scratch.data
             )
-            if not (
-                may_be_flag and fit_flag(row + 1, moments, classes, self.var_prior * self.unit)
-            ):
-                fit_normals(row + 1, moments, classes, self.var_prior, self.unit, self.scratch.data)
-        return row + 1
 
     def add_level_shares(self, field: Index, slot: Index, scores: Doubles) -> None:
         """Add a level's log probability. Where a field has numbers too, they are the level -1."""

@@ -6,34 +6,34 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.base.c import INFINITY, Doubles, Index, Integers, floor, memset
+    from streamnb._kernels.base.c import Doubles, Index, Integers, floor, isnan, memset
     from streamnb._kernels.base.grid import Grid, checked, integers
     from streamnb._kernels.model.column_batches import ColumnBatchCore
     from streamnb._kernels.model.core import Core
-    from streamnb._kernels.naive.counters import Counters
+    from streamnb._kernels.naive.counters import REGULAR, SEEN, WIDTH, Counters
     from streamnb._kernels.naive.text import TextCore
     from streamnb._kernels.naive.vocabulary import add_pooled_shares
     from streamnb._kernels.stats.buckets import Histogram, quick_log2
+    from streamnb._kernels.stats.choice import is_ordinary, normal_reach
     from streamnb._kernels.stats.counts import CountTable
     from streamnb._kernels.stats.extents import HIGH, HIGH_WEIGHT, LOW, LOW_WEIGHT, Extents
     from streamnb._kernels.stats.histograms import Histograms
     from streamnb._kernels.stats.layouts import (
         COUNTER,
-        LOG_NORMAL,
         NORMAL,
         POSITIVE,
-        TRIMMED,
         WORD,
         ZONES,
         Shape,
     )
+    from streamnb._kernels.stats.likelihoods import HEADER, MOST_POINTS, Likelihoods
     from streamnb._kernels.stats.moments import MEAN, MOMENT_SIZE, SQUARES, WEIGHT
-    from streamnb._kernels.stats.normals import add_class_densities, fit_normals
-    from streamnb._kernels.stats.shapes import Shapes, is_ordinary, normal_reach
-    from streamnb._kernels.stats.zones import add_shaped, add_shaped_column
+    from streamnb._kernels.stats.normals import add_class_densities, fit_heights
+    from streamnb._kernels.stats.shapes import Shapes
+    from streamnb._kernels.stats.zones import add_shaped_column
     from streamnb._kernels.values.block import Block
     from streamnb._kernels.values.event import CATEGORY, NUMBER, Event
-    from streamnb._kernels.values.table import BLOCK, Column, Columns, Table
+    from streamnb._kernels.values.table import Column, Columns, Table
 
 # These lie just off round values, so that no count ties with them.
 # A field that is only ever 1 or True is a word, unless it is in this share of the events.
@@ -48,9 +48,8 @@ class RobustCore(TextCore):
     def __init__(self, *settings: Any) -> None:
         TextCore.__init__(self, *settings)
         self.histograms, self.counters = Histograms(), Counters()
-        self.shapes = Shapes(self.moments, self.histograms)
+        self.shapes = Shapes(self.moments, self.histograms, self.alpha, self.var_prior)
         self.cell_weights = Grid(1, 0)  # by class: the weight of all its events' cells
-        self.placed = Grid()  # scratch
         self.extents: Any = None  # of the block that a batch is learning
 
     def blank(self) -> ColumnBatchCore:
@@ -71,6 +70,8 @@ class RobustCore(TextCore):
             self.histograms.add_row(
                 klass, event.slots, event.kinds, event.numbers, event.size, weight
             )
+            if self.shapes.guarded:
+                self.shapes.note(event, klass, weight)
         if others:
             self.learn_strings(event, klass, weight)
         if not self.is_batch and self.counters.settled < self.fields.size:  # a batch has no order
@@ -80,13 +81,34 @@ class RobustCore(TextCore):
             self.grace = max(self.grace - weight / self.unit, 0.0)
 
     def add_evidence(self, event: Event, scores: Doubles) -> None:
+        likelihoods: Likelihoods = self.likelihoods
+        likelihoods.start()
+        listed: Index = 0
         cell: Index
         for cell in range(event.size):
             field: Index = event.slots[cell]
-            if field >= 0 and event.kinds[cell] == NUMBER and self.levels[field] is None:
-                RobustCore.add_number(self, field, event.numbers[cell], scores)
-            elif field >= 0:
+            if field < 0:
+                continue
+            if event.kinds[cell] != NUMBER or self.levels[field] is not None:
                 RobustCore.add_cell(self, event, cell, scores)
+                continue
+            point: float = event.numbers[cell]
+            shape: Shape = cython.cast(Shape, self.shapes.grid.data) + field
+            if point == 0 and RobustCore._knows_zeros(self, field, shape):
+                self.shapes.weigh_zero(field, self.unit, likelihoods, scores)
+                continue
+            if shape.version != self.version:
+                RobustCore._fit(self, field)
+            if shape.kind != NORMAL:
+                point = self.shapes.weigh(field, point, likelihoods, scores)
+            if not isnan(point):
+                row: Doubles = self.normals.data + field * self.normals.stride
+                likelihoods.rows[listed], likelihoods.points[listed] = row, point
+                listed += 1
+                if listed == MOST_POINTS:
+                    likelihoods.add_to(scores, listed)
+                    listed = 0
+        likelihoods.add_to(scores, listed)
 
     def add_cell(self, event: Event, cell: Index, scores: Doubles) -> None:
         if event.values[cell] is True and RobustCore.is_marker(self, event, cell):
@@ -97,16 +119,14 @@ class RobustCore(TextCore):
 
     def add_number(self, field: Index, value: float, scores: Doubles) -> None:
         shape: Shape = RobustCore.shape_of(self, field)
-        normals: Doubles = self.normals.data + field * self.normals.stride + 1
-        if shape.kind == NORMAL:
+        if shape.kind != NORMAL:
+            value = self.shapes.add_zone(field, value, scores)
+        if not isnan(value):
+            normals: Doubles = RobustCore.normals_of(self, field)
             add_class_densities(normals, self.classes.size, value, scores)
-        elif shape.kind != COUNTER:
-            add_shaped(
-                shape, self.shapes.terms_of(field), normals, self.classes.size, value, scores
-            )
 
     def shape_of(self, field: Index) -> Shape:
-        """How the field's numbers are scored. Its normals and terms are then up to date too."""
+        """How the field's numbers are scored. This fits it, if it has learned since."""
         shape: Shape = cython.cast(Shape, self.shapes.grid.data) + field
         if shape.version != self.version:
             RobustCore._fit(self, field)
@@ -114,7 +134,9 @@ class RobustCore(TextCore):
 
     def normals_of(self, field: Index) -> Doubles:
         """Of what `shaped` gives. Call `shape_of` first."""
-        return self.normals.data + field * self.normals.stride + 1
+        normals: Doubles = self.normals.data + field * self.normals.stride + HEADER
+        fit_heights(normals, self.classes.size)
+        return normals
 
     def is_marker(self, event: Event, cell: Index) -> cython.bint:
         """Whether it is a word of an event such as `{word: True}`."""
@@ -132,32 +154,29 @@ class RobustCore(TextCore):
                 return False
         return self._is_often_absent(weight)
 
+    def _knows_zeros(self, field: Index, shape: Shape) -> cython.bint:
+        """Whether a zero can be scored with no fit: by its share, in a shape that still stands."""
+        if not (shape.has_zeros and shape.spare and self.unit <= shape.last_unit):
+            return False
+        return not RobustCore.is_counter(self, field)
+
     def _fit(self, field: Index) -> Index:
-        shapes: Shapes = self.shapes
-        shape: Shape = cython.cast(Shape, shapes.grid.data) + field
-        classes: Index = self.classes.size
+        shape: Shape = cython.cast(Shape, self.shapes.grid.data) + field
         if RobustCore.is_counter(self, field):
-            shape.kind = COUNTER
+            self.shapes.impose(shape, COUNTER)
         elif RobustCore.is_word(self, field):
-            shape.kind, shape.off, shape.on = WORD, 0.0, 1.0
-            shape.low, shape.high = -INFINITY, INFINITY
-            terms: Doubles = shapes.terms_of(field)
-            memset(terms, 0, classes * ZONES * 8)
+            self.shapes.impose(shape, WORD)
+            terms: Doubles = self.shapes.terms.row(field)
+            memset(terms, 0, self.classes.size * ZONES * 8)
             self._add_presence(self.moments.at(field, 0), MOMENT_SIZE, terms + POSITIVE, ZONES)
         else:
-            shape.kind = shapes.choose(field, self.unit, self.alpha * self.unit)
-        if shape.kind in (NORMAL, TRIMMED, LOG_NORMAL) and not shapes.keeps_normals:
-            normals: Doubles = RobustCore.normals_of(self, field)
-            moments: Doubles = self.moments.grid.data + field * self.moments.grid.stride
-            moments = moments if shape.kind == NORMAL else shapes.moments_of(field)
-            fit_normals(normals, moments, classes, self.var_prior, self.unit, self.scratch.data)
-            if shape.kind != NORMAL:
-                shapes.set_fences(field, normals)
+            self.shapes.fit(field, self.normals.data + field * self.normals.stride, self.unit)
         shape.version = self.version
         return 0
 
     def is_counter(self, field: Index) -> cython.bint:
-        return self.counters.holds(field) and not self.grace
+        steps: Doubles = self.counters.grid.data + field * WIDTH  # this test spares most a call
+        return 2 * steps[REGULAR] > steps[SEEN] and self.counters.holds(field) and not self.grace
 
     def is_word(self, field: Index) -> cython.bint:
         """Whether it is a word of an event such as `{word: 1}`, whose presence is the evidence."""
@@ -171,7 +190,7 @@ class RobustCore(TextCore):
             moment: Doubles = moments + klass * MOMENT_SIZE
             if moment[WEIGHT] > 0:
                 histogram: Histogram = histograms + klass
-                if histogram.size and histogram.low not in (1, 2):
+                if histogram.low not in (1, 2) and histogram.size:
                     return False
                 if moment[MEAN] < 1 or histogram.high != floor(histogram.high):
                     return False
@@ -254,7 +273,8 @@ class RobustCore(TextCore):
         high_weight: float = self.extents.get(HIGH_WEIGHT, klass, column)
         if not (low < high and moment[WEIGHT] > _VERY_MANY * max(low_weight, high_weight, 1.0)):
             return False
-        if not is_ordinary(moment, low, high, normal_reach(quick_log2(moment[WEIGHT]))):
+        reach: float = normal_reach(quick_log2(moment[WEIGHT]))
+        if not is_ordinary(moment, low, high, reach, self.shapes.chooser.guard):
             return False
         histogram: Histogram = self.histograms.at(field, klass)
         self.histograms.add_normal(histogram, moment)
@@ -271,7 +291,12 @@ class RobustCore(TextCore):
         self.cell_weights.data[klass] += sums[WEIGHT * step]
 
     def fit_numbers(self, key: Any, terms: Doubles) -> None:
-        terms[0] = self.fields.find(key)
+        field: Index = self.fields.find(key)
+        terms[0] = field
+        if field >= 0:
+            self.shape_of(field)
+            self.normals_of(field)
+            self.shapes.fit_terms(field)
 
     def score_numbers(
         self, terms: Doubles, values: Doubles, count: Index, out: Doubles, stride: Index
@@ -279,27 +304,28 @@ class RobustCore(TextCore):
         field: Index = cython.cast(Index, terms[0])
         if field < 0:
             return
-        shape: Shape = self.shape_of(field)
-        normals: Doubles = self.normals_of(field)
+        shape: Shape = cython.cast(Shape, self.shapes.grid.data) + field
+        normals: Doubles = self.normals.data + field * self.normals.stride + HEADER
         if shape.kind == NORMAL:
             TextCore.score_numbers(self, normals, values, count, out, stride)
         elif shape.kind != COUNTER:
-            self.placed.reserve(1, 2 * BLOCK)
-            terms = self.shapes.terms_of(field)
+            terms = self.shapes.terms.data + field * self.shapes.terms.stride
             classes: Index = self.classes.size
             add_shaped_column(
-                shape, terms, normals, classes, values, count, out, stride, self.placed.data
+                shape, terms, normals, classes, values, count, out, stride, values + count
             )
 
     def rescale(self, factor: float) -> None:
         TextCore.rescale(self, factor)
         self.histograms.rescale(factor)
+        self.shapes.release_all()
         self.cell_weights.array()[:] *= factor
 
     def absorb(self, other: Core, class_slots: Any, field_slots: Any, factor: float) -> None:
         TextCore.absorb(self, other, class_slots, field_slots, factor)
         theirs: RobustCore = cython.cast(RobustCore, other)
         self.histograms.absorb(theirs.histograms, class_slots, field_slots, factor)
+        self.shapes.release_all()
         if not theirs.is_batch:
             self.counters.absorb(theirs.counters, field_slots)
         self.cell_weights.array()[0, class_slots] += theirs.cell_weights.array()[0] * factor

@@ -1,11 +1,11 @@
 cimport cython
 from streamnb._kernels.base.c cimport *
 from streamnb._kernels.base.grid cimport Grid, checked
-from streamnb._kernels.base.names cimport Names
 from streamnb._kernels.stats.counts cimport CountTable
 
 cdef enum:
     WORD_WEIGHT, WORD_PURITY
+    AT_ONCE = 32
 
 cdef void add_pooled_shares(
     Doubles counts, Index step, Doubles totals, Index classes, double pull, Doubles scores, Index stride
@@ -14,7 +14,8 @@ cdef void add_pooled_shares(
 @cython.final
 cdef class Vocabulary:
     cdef CountTable table
-    cdef Names names
+    cdef Index sheddings
+    cdef int64_t slots[AT_ONCE]
     cdef Grid margins
     cdef double purity, freedom
 
@@ -28,6 +29,7 @@ cdef class Vocabulary:
     cdef void rescale(self, double factor)
     cdef dict dump(self)
     cdef void restore(self, object stored)
+    cdef Index _fetch(self, list tokens, Index first) except -1
     cdef void _add_at(self, Index slot, Index klass, double weight) noexcept
     cdef double _mixing(self, double total) noexcept
     cdef double _dispersion(self, double total, double mixing) noexcept

@@ -10,12 +10,13 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.base.c import Doubles, Index, log, sqrt
+    from streamnb._kernels.base.c import Doubles, Index, Integers, log, prefetch, sqrt
     from streamnb._kernels.base.grid import Grid, checked
     from streamnb._kernels.stats.counts import CountTable
 
     # A word's purity is the sum of its squared counts by class, over its weight.
     WORD_WEIGHT, WORD_PURITY = range(2)
+    AT_ONCE = 32
 
 _LEAST_PULL = cython.declare(cython.double, 0.3)  # pseudo-counts for each word, at `alpha=1`
 _FEW_WORDS = cython.declare(cython.int, 32)  # too few to measure how the classes differ
@@ -47,8 +48,10 @@ def add_pooled_shares(
 class Vocabulary:
     """Keeps sums over a table of counts. Its owner may shed the table, but adds only through it."""
 
+    slots: Integers
+
     def __init__(self, table: CountTable) -> None:
-        self.table = table
+        self.table, self.margins = table, Grid(0, 2)
         self._recount()
 
     def add(self, word: Any, klass: Index, weight: float) -> cython.bint:
@@ -114,10 +117,13 @@ class Vocabulary:
                 pull = max(_LEAST_PULL * pull, own / (dispersion + 1 / max(events[klass], 1.0)))
             pulls[klass], products[klass] = max(alpha * pull, 1e-100 * total), 1.0
         unknown: list[Any] = []
-        for token in tokens:
-            slot: Index = table.names.find(token)
+        at: Index
+        for at in range(len(tokens)):
+            if at % AT_ONCE == 0:
+                self._fetch(tokens, at)
+            slot: Index = self.slots[at % AT_ONCE]
             if slot < 0:
-                unknown.append(token)
+                unknown.append(tokens[at])
                 continue
             counts: Doubles = table.counts.data + slot * table.counts.stride
             weight: float = self.margins.data[2 * slot + WORD_WEIGHT]
@@ -153,6 +159,17 @@ class Vocabulary:
             self.margins.assign(checked(stored["margins"], (self.table.names.size, 2)))
             self.purity, self.freedom = checked(stored["sums"], (2,), -1e300).tolist()
 
+    def _fetch(self, tokens: list[Any], first: Index) -> Index:
+        """Find the slots of the next few tokens, and have their statistics brought from memory."""
+        count: Index = min(AT_ONCE, len(tokens) - first)
+        self.table.names.find_each(tokens, first, count, self.slots)
+        at: Index
+        for at in range(count):
+            slot: Index = max(self.slots[at], 0)
+            prefetch(self.table.counts.data + slot * self.table.counts.stride)
+            prefetch(self.margins.data + 2 * slot)
+        return 0
+
     def _add_at(self, slot: Index, klass: Index, weight: float) -> None:
         margins: Doubles = self.margins.data + 2 * slot
         before: float = margins[WORD_WEIGHT]
@@ -183,14 +200,27 @@ class Vocabulary:
         return max((self.purity - total * (1 - mixing)) / chance - 1 - sqrt(2 / chance), 0.0)
 
     def _follow(self) -> Index:
-        if self.names is not self.table.names:  # it has shed
+        if self.sheddings != self.table.sheddings:
             self._recount()
         return 0
 
     def _recount(self) -> None:
-        counts = self.table.counts.array()
-        weights = counts.sum(axis=1)
-        purities = np.einsum("wk,wk->w", counts, counts / np.maximum(weights, 5e-324)[:, None])
-        self.names, self.margins = self.table.names, Grid()
-        self.margins.assign(np.column_stack([weights, purities]))
-        self.purity, self.freedom = purities.sum(), np.minimum(weights, 1.0).sum()
+        table: CountTable = self.table
+        self.sheddings, self.purity, self.freedom = table.sheddings, 0.0, 0.0
+        self.margins.array()[:] = 0.0
+        self.margins.rows = 0
+        self.margins.reserve(table.names.size, 0)
+        slot: Index
+        klass: Index
+        for slot in range(table.names.size):
+            counts: Doubles = table.counts.data + slot * table.counts.stride
+            weight: float = 0.0
+            purity: float = 0.0
+            for klass in range(table.totals.width):
+                weight += counts[klass]
+            for klass in range(table.totals.width):
+                purity += counts[klass] * (counts[klass] / max(weight, 5e-324))
+            self.margins.data[2 * slot + WORD_WEIGHT] = weight
+            self.margins.data[2 * slot + WORD_PURITY] = purity
+            self.purity += purity
+            self.freedom += min(weight, 1.0)

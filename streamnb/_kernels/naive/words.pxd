@@ -1,6 +1,6 @@
 cimport cython
 from streamnb._kernels.model.column_batches cimport ColumnBatchCore
-from streamnb._kernels.naive.amounts cimport Amounts, SparseGrid
+from streamnb._kernels.naive.amounts cimport Amounts, SparseGrid, SparseJob
 from streamnb._kernels.values.block cimport Block
 from streamnb._kernels.base.c cimport *
 from streamnb._kernels.model.core cimport Core
@@ -15,7 +15,8 @@ cdef class MultinomialCore(ColumnBatchCore):
     cdef double alpha, amount, occurrences
     cdef bint scales_alpha
     cdef Amounts amounts
-    cdef SparseGrid sparse
+    cdef SparseGrid sparse, evidence
+    cdef tuple evidence_for
     cdef CountTable words
     cdef Index most_words
 

@@ -13,7 +13,7 @@ if not cython.compiled:
     from streamnb._kernels.base.logmath import log_share
     from streamnb._kernels.model.column_batches import ColumnBatchCore
     from streamnb._kernels.model.core import Core
-    from streamnb._kernels.naive.amounts import Amounts, SparseGrid
+    from streamnb._kernels.naive.amounts import Amounts, SparseGrid, SparseJob
     from streamnb._kernels.stats.counts import CountTable, entry_budget
     from streamnb._kernels.values.block import Block
     from streamnb._kernels.values.event import Event
@@ -34,6 +34,8 @@ class MultinomialCore(ColumnBatchCore):
         self.alpha, self.amounts = 1.0 if alpha is None else alpha, Amounts(threshold)
         self.scales_alpha, self.amount, self.occurrences = alpha is None, 0.0, 0.0
         self.words, self.most_words = CountTable(0, MAX_WORDS), MAX_WORDS
+        self.evidence: Any = None
+        self.evidence_for: Any = None
 
     def blank(self) -> ColumnBatchCore:
         return type(self)(self.alpha, self.prior_alpha, None, self.amounts.threshold)
@@ -127,7 +129,14 @@ class MultinomialCore(ColumnBatchCore):
         if not isinstance(table, SparseRows):
             ColumnBatchCore.score_columns(self, table, out)
             return
-        evidence: SparseGrid = SparseGrid(table, self.classes.size)
+        # The logarithms serve the next matrix too, until the model learns. A signal's handler may
+        # score another meanwhile, so they are taken out.
+        is_for = self.version, cython.cast(SparseRows, table).keys
+        evidence: SparseGrid = self.evidence if self.evidence_for == is_for else None  # type: ignore[assignment]
+        self.evidence = self.evidence_for = None
+        if evidence is None:
+            evidence = SparseGrid(table, self.classes.size)
+        evidence.table = table
         evidence.mark_all(self.reader)
         used = evidence.used()
         found = self.words.slots_of_columns(evidence.table.keys, used, False)
@@ -137,7 +146,12 @@ class MultinomialCore(ColumnBatchCore):
         for position in range(len(used)):
             if slots[position] >= 0:
                 self.add_word(slots[position], 1.0, evidence.row(columns[position]))
-        self.amounts.score_sparse(evidence, out)
+        job: SparseJob = SparseJob(self.amounts, evidence)
+        job.out = out
+        self.run_job(job, table.rows)
+        evidence.table = None  # type: ignore[assignment]
+        if type(is_for[1]) is range:
+            self.evidence, self.evidence_for = evidence, is_for
 
     def rescale(self, factor: float) -> None:
         self.words.rescale(factor)

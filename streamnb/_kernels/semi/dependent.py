@@ -14,10 +14,9 @@ if not cython.compiled:
     from streamnb._kernels.semi.joint import Joint, member_limit
     from streamnb._kernels.semi.views import EVERY_CLASS, NO_CLASS, Views
     from streamnb._kernels.stats.counts import CountTable
-    from streamnb._kernels.stats.layouts import COUNTER, LOG_NORMAL, WORD, ZONES, Shape
+    from streamnb._kernels.stats.layouts import COUNTER, LOG_NORMAL, WORD, Shape
     from streamnb._kernels.stats.moments import WEIGHT
     from streamnb._kernels.stats.normals import NORMAL_SIZE, fit_normals, log_density, robust_scale
-    from streamnb._kernels.stats.zones import zone_of
     from streamnb._kernels.values.event import NUMBER, Event
     from streamnb._kernels.values.table import Table
 
@@ -112,9 +111,8 @@ class DependentCore(RobustCore):
     def add_sign_share(self, field: Index, value: float, scores: Doubles) -> None:
         """Add what a number says besides its point."""
         shape: Shape = self.shapes.at(field)
-        klass: Index
-        for klass in range(self.classes.size if shape.kind == LOG_NORMAL else 0):
-            scores[klass] += self.shapes.terms_of(field)[klass * ZONES + zone_of(shape, value)]
+        if shape.kind == LOG_NORMAL:
+            self.shapes.add_zone(field, value, scores)
 
     def logged(self) -> list[Any]:
         """The fields whose dependencies are those of their logarithms."""

@@ -13,6 +13,8 @@ if not cython.compiled:
 
     MAX_MEMBERS, MAX_FIELD_LEVELS = 64, 48
 
+_FEW_CODES = cython.declare(cython.int, 128)
+
 
 def member_limit(classes: Index) -> Index:
     """64 up to 32 classes, then half as many for four times the classes: pairs cost the same."""
@@ -62,7 +64,12 @@ class Joint:
 
     def widen(self) -> None:
         """Make room for all members, codes and classes."""
-        self.counts.reserve(len(self.owners) * (self.limit + self.code_limit), self.classes)
+        codes: Index = len(self.owners)
+        # Memory costs nothing until it is written, but moving a large table stalls an event.
+        most: Index = codes if codes < _FEW_CODES else self.code_limit
+        self.counts.reserve(0, self.classes)
+        self.counts.reserve(most * (self.limit + self.code_limit), 0)
+        self.counts.rows = codes * (self.limit + self.code_limit)
 
     def take(
         self, other: "Joint", members: Any, codes: Any, class_slots: Any, factor: float

@@ -5,7 +5,7 @@ from libc.string cimport memcpy
 
 cdef enum:
     BUCKET_SIZE = 4  # in doubles, so that a Grid can own them
-    HISTOGRAM_SIZE = 14
+    HISTOGRAM_SIZE = 20
     HINTS = 64
     NEGATIVE_KEYS = 2048
 
@@ -22,6 +22,9 @@ cdef struct HistogramFields:
     double low_weight  # of the values that equal `low`
     double high
     double high_weight
+    BucketFields bulk  # the values between those, but for any that was far from it when it came
+    double below_bulk  # the weight of such values
+    double above_bulk
     int32_t start  # its buckets lie side by side in a pool, in the order of their keys
     int32_t size
     int32_t capacity
@@ -46,7 +49,7 @@ cdef inline double zeros_of(Histogram histogram, Bucket pool) noexcept:
     """The weight of the zeros. They come first."""
     return pool[histogram.start].weight * (stored_key(pool + histogram.start) == 0)
 
-cdef inline double mantissa_of(double value) noexcept:
+cdef inline double mantissa_of(double value) noexcept nogil:
     """From 0 up to 1."""
     cdef uint64_t bits
     memcpy(&bits, &value, 8)
@@ -69,12 +72,15 @@ cdef extern from *:
     # A parabola with this bend is within 0.008 of the binary logarithm from 1 to 2.
     const double BEND "0.3466"
 
-cdef inline double quick_log2(double value) noexcept:
-    """Of the value's size."""
+cdef inline double exponent_of(double value) noexcept nogil:
     cdef uint64_t bits
-    cdef double exponent, mantissa = mantissa_of(value)
     memcpy(&bits, &value, 8)
-    # The exponent is read as the low bits of 2**52, since converting it would not vectorise.
+    # It is read as the low bits of 2**52, since converting it would not vectorise.
     bits = (bits << 1 >> 53) | <uint64_t>0x4330000000000000
-    memcpy(&exponent, &bits, 8)
-    return (exponent - (4503599627370496.0 + 1023.0)) + mantissa * (1 + BEND - BEND * mantissa)
+    memcpy(&value, &bits, 8)
+    return value - (4503599627370496.0 + 1023.0)
+
+cdef inline double quick_log2(double value) noexcept nogil:
+    """Of the value's size."""
+    cdef double mantissa = mantissa_of(value)
+    return exponent_of(value) + mantissa * (1 + BEND - BEND * mantissa)

@@ -1,6 +1,6 @@
 cimport cython
 from streamnb._kernels.base.c cimport *
-from streamnb._kernels.base.grid cimport Grid, checked, integers
+from streamnb._kernels.base.grid cimport Grid, checked, doubles, integers
 from streamnb._kernels.base.logmath cimport log_share
 from streamnb._kernels.base.names cimport Names, checked_names
 
@@ -10,7 +10,7 @@ cdef Index entry_budget(Index classes) except -1
 cdef class CountTable:
     cdef readonly Names names
     cdef Grid counts, totals
-    cdef Index limit
+    cdef Index limit, sheddings
     cdef object _column_slots
 
     cdef void widen(self, Index classes)
@@ -24,6 +24,7 @@ cdef class CountTable:
     cdef double count(self, object name, Index klass) except? -1
     cdef double share(self, object name, Index klass, double smoothing) except? -1
     cdef void shed(self)
+    cdef inline double _weight_at(self, Index slot) noexcept
     cdef void rescale(self, double factor)
     cdef void absorb(self, CountTable other, object class_slots, double factor)
     cdef dict of_class(self, Index klass, double unit)

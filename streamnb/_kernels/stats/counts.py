@@ -5,9 +5,11 @@ from typing import Any
 import cython
 import numpy as np
 
+from streamnb._kernels.base.grid import Lent
+
 if not cython.compiled:
-    from streamnb._kernels.base.c import Doubles, Index, Integers, exp
-    from streamnb._kernels.base.grid import Grid, checked, integers
+    from streamnb._kernels.base.c import Doubles, Index, Integers, exp, memset
+    from streamnb._kernels.base.grid import Grid, checked, doubles, integers
     from streamnb._kernels.base.logmath import log_share
     from streamnb._kernels.base.names import Names, checked_names
 
@@ -22,11 +24,22 @@ def entry_budget(classes: Index) -> Index:
     return min(MAX_ENTRIES, MAX_ENTRIES_TIMES_CLASSES // max(classes, 1))
 
 
+def lent(state: Any) -> Any:
+    """A core's state, with its count tables marked so that restoring it doesn't copy them."""
+    if isinstance(state, list):
+        return [lent(each) for each in state]
+    if not isinstance(state, dict):
+        return state
+    if isinstance(state.get("names"), Names) and "totals" in state:
+        return state | {"counts": state["counts"].view(Lent)}
+    return {key: lent(value) for key, value in state.items()}
+
+
 class CountTable:
     def __init__(self, classes: Index, limit: Index) -> None:
         self.names = Names()
         self.counts, self.totals = Grid(0, classes), Grid(1, classes)
-        self.limit = limit
+        self.limit, self.sheddings = limit, 0
 
     def __len__(self) -> int:
         return self.names.size
@@ -90,13 +103,42 @@ class CountTable:
 
     def shed(self) -> None:
         """Drop the rarest quarter, the oldest first among equals. Slots change."""
-        counts = self.counts.array()
-        by_weight = np.argsort(counts.sum(axis=1), kind="stable")
-        kept = np.sort(by_weight[(len(counts) + 3) // 4 :])
-        self.names = Names([self.names.items[slot] for slot in kept.tolist()])
-        self._column_slots = None
-        self.counts.assign(counts[kept])
-        self.totals.array()[0] = self.counts.array().sum(axis=0)
+        size: Index = self.names.size
+        classes: Index = self.totals.width
+        array = np.empty(size, dtype=np.int64)
+        new_slots: Integers = integers(array)
+        weights: Doubles = doubles(array)  # until each is replaced by its slot
+        slot: Index
+        for slot in range(size):
+            weights[slot] = self._weight_at(slot)
+        rarest = array.view(np.float64)
+        rarest.partition((size - 1) // 4)
+        cut: float = weights[(size - 1) // 4]
+        ties: Index = int(np.count_nonzero(rarest[: (size + 3) // 4] == cut))
+        kept: Index = 0
+        klass: Index
+        memset(self.totals.data, 0, classes * 8)
+        for slot in range(size):
+            weight: float = self._weight_at(slot)
+            if weight < cut or (weight == cut and ties > 0):
+                new_slots[slot], ties = -1, ties - (weight == cut)
+                continue
+            for klass in range(classes):
+                count: float = self.counts.data[slot * self.counts.stride + klass]
+                self.counts.data[kept * self.counts.stride + klass] = count
+                self.totals.data[klass] += count
+            new_slots[slot], kept = kept, kept + 1
+        self.counts.array()[kept:] = 0.0
+        self.counts.rows, self._column_slots = kept, None
+        self.sheddings += 1
+        self.names.keep(new_slots)
+
+    def _weight_at(self, slot: Index) -> float:
+        weight: float = 0.0
+        klass: Index
+        for klass in range(self.totals.width):
+            weight += self.counts.data[slot * self.counts.stride + klass]
+        return weight
 
     def rescale(self, factor: float) -> None:
         self.counts.array()[:] *= factor
@@ -119,8 +161,9 @@ class CountTable:
 
     def restore(self, stored: Any) -> None:
         classes: Index = self.totals.width
-        self.names = checked_names(stored["names"], self.limit)
+        is_lent = type(stored["counts"]) is Lent and len(stored["names"]) <= self.limit
+        self.names = stored["names"] if is_lent else checked_names(stored["names"], self.limit)
         self.counts.assign(checked(stored["counts"], (self.names.size, classes)))
         self.totals.assign(checked(stored["totals"], (1, classes)))
-        if (self.counts.array() > self.totals.array()).any():
+        if (self.counts.array().max(axis=0, initial=0.0) > self.totals.array()).any():
             raise ValueError("a count exceeds its total")

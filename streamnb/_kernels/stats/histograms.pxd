@@ -8,13 +8,17 @@ from streamnb._kernels.values.event cimport NUMBER
 
 cdef inline Index _hint_of(Index key) noexcept
 cdef inline void _add_value(Bucket bucket, double value, double weight) noexcept
-cdef inline void _add_low(Histogram histogram, double value, double weight) noexcept
-cdef inline void _add_high(Histogram histogram, double value, double weight) noexcept
+cdef inline void _add_sums(Bucket bucket, Bucket source, double factor) noexcept
+cdef inline void _rescale(Bucket bucket, double factor) noexcept
+cdef inline Bucket _bulk_of(Histogram histogram, double value) noexcept
+cdef inline void _add_between(Histogram histogram, double value, double weight) noexcept
+cdef inline void _add_to_range(Histogram histogram, double value, double weight) noexcept
 
 @cython.final
 cdef class Histograms:
     cdef Grid grid, pool
     cdef Index classes, count
+    cdef bint is_full
     cdef int64_t unused[16]
 
     cdef Histogram at(self, Index field, Index klass) noexcept

@@ -2,6 +2,9 @@
 
 All of them merge exactly. They show what the moments of the whole can't: a few values far from the
 rest, a heap of zeros, and the spread of the logarithms.
+
+No such sums of bounded size can part many wild values from the others of their own bucket. The
+bulk is kept for that case: it turns away each value that is far from those before it.
 """
 
 from statistics import NormalDist, pstdev
@@ -11,7 +14,16 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.base.c import NAN, Doubles, Index, Integers, isnan, memcpy, sqrt
+    from streamnb._kernels.base.c import (
+        NAN,
+        Doubles,
+        Index,
+        Integers,
+        isnan,
+        memcpy,
+        prefetch,
+        sqrt,
+    )
     from streamnb._kernels.base.grid import Grid, checked, doubles
     from streamnb._kernels.base.limits import LARGEST_NUMBER
     from streamnb._kernels.stats.buckets import (
@@ -30,9 +42,16 @@ if not cython.compiled:
 MAX_BUCKETS = 4_000_000
 _QUANTILES = [NormalDist().inv_cdf((rank + 0.5) / 16) for rank in range(16)]
 _POINTS = [quantile / pstdev(_QUANTILES) for quantile in _QUANTILES]
+_WIDE = cython.declare(cython.int, 100)  # numbers in a row
+_AHEAD = cython.declare(cython.int, 8)
 _BUCKET_BYTES = cython.declare(cython.int, 32)
 # What is stored of a histogram: its extremes with their weights, its size, and `is_partial`.
 _STORED = cython.declare(cython.int, 6)
+_STORED_OF_BULK = cython.declare(cython.int, 6)
+# A value is far from the bulk if its squared distance from the first is this many times the mean
+# of theirs, which is about eight deviations, once the bulk weighs so many times as much.
+_FAR = cython.declare(cython.double, 36.0)
+_FEW = cython.declare(cython.double, 5.87)
 
 
 def _hint_of(key: Index) -> Index:
@@ -47,23 +66,59 @@ def _add_value(bucket: Bucket, value: float, weight: float) -> None:
     bucket.squares += weight * gap * gap
 
 
-def _add_low(histogram: Histogram, value: float, weight: float) -> None:
-    if value <= histogram.low:
-        histogram.low_weight = weight + (histogram.low_weight if value == histogram.low else 0.0)
-        histogram.low = value
+def _add_sums(bucket: Bucket, source: Bucket, factor: float) -> None:
+    _add_value(bucket, source.first, source.weight * factor)
+    total: float = source.sum * factor
+    bucket.sum += total
+    bucket.squares += source.squares * factor + 2 * (source.first - bucket.first) * total
 
 
-def _add_high(histogram: Histogram, value: float, weight: float) -> None:
-    if value >= histogram.high:
-        histogram.high_weight = weight + (histogram.high_weight if value == histogram.high else 0.0)
-        histogram.high = value
+def _rescale(bucket: Bucket, factor: float) -> None:
+    bucket.weight *= factor
+    bucket.sum *= factor
+    bucket.squares *= factor
+
+
+def _bulk_of(histogram: Histogram, value: float) -> Bucket:
+    """An empty bulk takes the value as its first."""
+    if not histogram.bulk.weight:
+        histogram.bulk.first = value
+    return cython.address(histogram.bulk)  # type: ignore[return-value]
+
+
+def _add_between(histogram: Histogram, value: float, weight: float) -> None:
+    bulk: Bucket = _bulk_of(histogram, value)
+    gap: float = value - bulk.first
+    if not (gap * gap * bulk.weight > _FAR * bulk.squares > 0 and bulk.weight > _FEW * weight):
+        _add_value(bulk, value, weight)
+    elif gap < 0:
+        histogram.below_bulk += weight
+    else:
+        histogram.above_bulk += weight
+
+
+def _add_to_range(histogram: Histogram, value: float, weight: float) -> None:
+    """The extremes stay out of the bulk, so that a wild value that comes early can't widen it."""
+    if histogram.low < value < histogram.high:
+        _add_between(histogram, value, weight)
+        return
+    if value < histogram.low:
+        if histogram.low < histogram.high:
+            _add_between(histogram, histogram.low, histogram.low_weight)
+        histogram.low, histogram.low_weight = value, 0.0
+    elif value > histogram.high:
+        if histogram.low < histogram.high:
+            _add_between(histogram, histogram.high, histogram.high_weight)
+        histogram.high, histogram.high_weight = value, 0.0
+    histogram.low_weight += weight * (value == histogram.low)
+    histogram.high_weight += weight * (value == histogram.high)
 
 
 class Histograms:
     unused: Integers  # by the logarithm of a capacity: the start of a free stretch of the pool
 
     def __init__(self) -> None:
-        self.grid, self.classes, self.count = Grid(), 0, 0
+        self.grid, self.classes, self.count, self.is_full = Grid(), 0, 0, False
         # The first bucket matches no key. An empty histogram starts there, and a value with no
         # bucket goes there.
         self.pool = Grid(1, BUCKET_SIZE)
@@ -96,6 +151,17 @@ class Histograms:
         stride: Index = self.grid.stride
         cell: Index
         for cell in range(count):
+            if (
+                count > _WIDE and cell + 2 * _AHEAD < count and self.grid.rows
+            ):  # these no longer fit in the cache
+                far: Doubles = column + max(fields[cell + 2 * _AHEAD], 0) * stride
+                prefetch(far)
+                prefetch(far + HISTOGRAM_SIZE // 2)
+                prefetch(far + (HISTOGRAM_SIZE - 1))
+                near: Histogram = cython.cast(
+                    Histogram, column + max(fields[cell + _AHEAD], 0) * stride
+                )
+                prefetch(pool + near.start + near.hints[_hint_of(key_of(values[cell + _AHEAD]))])
             value: float = values[cell]
             if kinds[cell] != NUMBER or isnan(value):
                 continue
@@ -106,8 +172,7 @@ class Histograms:
                 bucket = self._find(histogram, value)
                 pool = cython.cast(Bucket, self.pool.data)
             _add_value(bucket, value, weight)
-            _add_low(histogram, value, weight)
-            _add_high(histogram, value, weight)
+            _add_to_range(histogram, value, weight)
             histogram.has_changed |= key
 
     def add_normal(self, histogram: Histogram, moment: Doubles) -> None:
@@ -118,6 +183,8 @@ class Histograms:
             value: float = moment[MEAN] + point * deviation
             value = max(min(value, LARGEST_NUMBER), -LARGEST_NUMBER)
             _add_value(self._find(histogram, value), value, moment[WEIGHT] / len(_POINTS))
+        bulk: Bucket = _bulk_of(histogram, moment[MEAN])
+        bulk.weight, bulk.squares = moment[WEIGHT], moment[SQUARES]
 
     def _find(self, histogram: Histogram, value: float) -> Bucket:
         """The value's bucket, which is made if there is none and there is room."""
@@ -136,7 +203,7 @@ class Histograms:
                 histogram.low = histogram.high = value
                 histogram.low_weight = histogram.high_weight = 0.0
             if self.count >= MAX_BUCKETS:
-                histogram.is_partial = True
+                histogram.is_partial = self.is_full = True
                 return cython.cast(Bucket, self.pool.data)
             if histogram.size == histogram.capacity:
                 self._enlarge(histogram)
@@ -177,12 +244,12 @@ class Histograms:
                 histogram: Histogram = self.at(field, klass)
                 histogram.low_weight *= factor
                 histogram.high_weight *= factor
+                histogram.below_bulk *= factor
+                histogram.above_bulk *= factor
                 histogram.has_changed = True
+                _rescale(_bulk_of(histogram, 0.0), factor)
                 for place in range(histogram.size):
-                    bucket: Bucket = self.buckets(histogram) + place
-                    bucket.weight *= factor
-                    bucket.sum *= factor
-                    bucket.squares *= factor
+                    _rescale(self.buckets(histogram) + place, factor)
 
     def absorb(
         self, other: "Histograms", class_slots: Any, field_slots: Any, factor: float
@@ -199,22 +266,25 @@ class Histograms:
     def _take(self, ours: Histogram, theirs: Histogram, buckets: Bucket, factor: float) -> None:
         place: Index
         for place in range(theirs.size):
-            source: Bucket = buckets + place
-            bucket: Bucket = self._find(ours, source.first)
-            _add_value(bucket, source.first, source.weight * factor)
-            total: float = source.sum * factor
-            bucket.sum += total
-            bucket.squares += source.squares * factor + 2 * (source.first - bucket.first) * total
+            _add_sums(self._find(ours, (buckets + place).first), buckets + place, factor)
+        if theirs.bulk.weight:
+            bulk: Bucket = _bulk_of(theirs, 0.0)
+            _add_sums(_bulk_of(ours, bulk.first), bulk, factor)
+        ours.below_bulk += theirs.below_bulk * factor
+        ours.above_bulk += theirs.above_bulk * factor
         if theirs.size:
-            _add_low(ours, theirs.low, theirs.low_weight * factor)
-            _add_high(ours, theirs.high, theirs.high_weight * factor)
+            _add_to_range(ours, theirs.low, theirs.low_weight * factor)
+        if theirs.size and theirs.low < theirs.high:
+            _add_to_range(ours, theirs.high, theirs.high_weight * factor)
         ours.has_changed = True
         ours.is_partial |= theirs.is_partial
 
     def dump(self) -> dict[str, Any]:
         heads = np.zeros((self.grid.rows * self.classes, _STORED))
+        bulks = np.zeros((len(heads), _STORED_OF_BULK))
         buckets = np.empty((self.count, BUCKET_SIZE))
         head: Doubles = doubles(heads)
+        bulk: Doubles = doubles(bulks)
         out: Doubles = doubles(buckets)
         field: Index
         klass: Index
@@ -223,11 +293,13 @@ class Histograms:
                 histogram: Histogram = self.at(field, klass)
                 if histogram.size:
                     memcpy(head, histogram, 4 * 8)
+                    memcpy(bulk, cython.address(histogram.bulk), _STORED_OF_BULK * 8)
                 head[4], head[5] = histogram.size, histogram.is_partial
                 memcpy(out, self.buckets(histogram), histogram.size * _BUCKET_BYTES)
                 head += _STORED
+                bulk += _STORED_OF_BULK
                 out += histogram.size * BUCKET_SIZE
-        return {"heads": heads, "buckets": buckets}
+        return {"heads": heads, "bulks": bulks, "buckets": buckets}
 
     def restore(self, stored: Any) -> None:
         """Take stored histograms of the size already reserved."""
@@ -238,7 +310,11 @@ class Histograms:
         buckets = checked(stored["buckets"], (min(count, MAX_BUCKETS), BUCKET_SIZE), -1e300)
         checked(buckets[:, 0], (count,))
         checked(buckets[:, 3], (count,), -LARGEST_NUMBER, LARGEST_NUMBER)
-        heads, buckets = np.array(heads, order="C"), np.array(buckets, order="C")
+        bulks = checked(stored["bulks"], (len(heads), _STORED_OF_BULK), -1e300)
+        checked(bulks[:, [0, 4, 5]], (len(heads), 3))
+        checked(bulks[:, 3], (len(heads),), -LARGEST_NUMBER, LARGEST_NUMBER)
+        heads, bulks, buckets = map(np.ascontiguousarray, (heads, bulks, buckets))
+        bulk: Doubles = doubles(bulks)
         head: Doubles = doubles(heads)
         source: Bucket = cython.cast(Bucket, doubles(buckets))
         field: Index
@@ -251,4 +327,6 @@ class Histograms:
                     source += 1
                 memcpy(histogram, head, 4 * 8)
                 histogram.is_partial, histogram.has_changed = head[5] > 0, True
+                memcpy(cython.address(histogram.bulk), bulk, _STORED_OF_BULK * 8)
+                bulk += _STORED_OF_BULK
                 head += _STORED

@@ -1,6 +1,10 @@
 # What layouts.pxd declares, for mypy. The classes are pointers.
 from typing import Self
 
+from streamnb._kernels.stats.guards import Guard
+
+class TrimmedFields: ...
+
 class Trimmed:
     weight: float
     mean: float
@@ -8,6 +12,10 @@ class Trimmed:
     below: float
     above: float
     budget: float
+    first: float
+    last: float
+    cuts: int
+    guard: Guard
 
 class Study:
     values: Trimmed
@@ -17,6 +25,7 @@ class Study:
     positives: float
     negatives: float
     gain: float
+    takes_zeros: bool
     def __add__(self, offset: int) -> Self: ...
 
 class ShapeFields: ...
@@ -25,7 +34,12 @@ class Shape:
     version: int
     kind: int
     row: int
-    signs: int
+    spare: float
+    last_unit: float
+    learner: int
+    zones: int
+    has_zeros: bool
+    is_studied: bool
     low: float
     high: float
     off: float
@@ -33,6 +47,9 @@ class Shape:
     unit: float
     def __add__(self, offset: int) -> Self: ...
 
+WITHOUT_LOW: int
+WITHOUT_HIGH: int
+FROM_BULK: int
 NORMAL: int
 TRIMMED: int
 LOG_NORMAL: int
@@ -45,5 +62,7 @@ ZERO: int
 POSITIVE: int
 ABOVE: int
 ZONES: int
+NO_LEARNER: int
+MANY_LEARNERS: int
 STUDY_SIZE: int
 SHAPE_SIZE: int

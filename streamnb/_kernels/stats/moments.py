@@ -6,7 +6,16 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.base.c import Doubles, Index, Integers, Vectorised, isnan, sqrt
+    from streamnb._kernels.base.c import (
+        Doubles,
+        Index,
+        Integers,
+        Vectorised,
+        int64_t,
+        isnan,
+        prefetch,
+        sqrt,
+    )
     from streamnb._kernels.base.grid import Grid, checked
     from streamnb._kernels.values.block import NARROW, Block
     from streamnb._kernels.values.event import NUMBER, Event
@@ -52,6 +61,20 @@ def _pool_rows(block: Block, codes: Integers, weights: Doubles, sums: Doubles, s
         weight: float = weights[row]
         values: Doubles = block.values + row * width
         lines: Doubles = sums + codes[row] * MOMENT_SIZE * step
+        for column in range(0, width, 8):  # the next block comes from memory meanwhile
+            prefetch(values + block.rows * width + column)
+        before: float = lines[WEIGHT * step]
+        odd: int64_t = not before >= weight > 0
+        for column in range(width):
+            odd |= (lines[WEIGHT * step + column] != before) | (values[column] != values[column])
+        if not odd:  # the usual row: with no gaps so far, one division serves every column
+            share: float = weight / (before + weight)
+            for column in range(width):
+                distance: float = values[column] - lines[MEAN * step + column]
+                lines[WEIGHT * step + column] = before + weight
+                lines[MEAN * step + column] += distance * share
+                lines[SQUARES * step + column] += distance * distance * (before * share)
+            continue
         for column in range(width if weight > 0 else 0):
             gap: cython.bint = isnan(values[column])
             _pool(lines + column, step, 0.0 if gap else weight, 0.0 if gap else values[column], 0.0)

@@ -5,6 +5,7 @@ import cython
 if not cython.compiled:
     from streamnb._kernels.base.c import (
         INFINITY,
+        NAN,
         Doubles,
         Index,
         Lanes,
@@ -21,8 +22,11 @@ if not cython.compiled:
 
 # Between one row and two, and unlikely to be a sum of weights up to rounding.
 _ENOUGH_ROWS = cython.declare(cython.double, 1.732)
-# Any would do, as all classes share it. No data gives this one, so `fit_normal` sees a change.
+# Any would do, as all classes share it. No data gives this one, so `fit_spreads` sees a change.
 _FLAG_HALF_PRECISION = cython.declare(cython.double, 1.98713579)
+_FEW_CLASSES = cython.declare(cython.int, 4)  # too few to gain from asking which have changed
+_MODERATE = cython.declare(cython.double, 1e37)  # eight factors up to this size stay in range
+_TINY = cython.declare(cython.double, 1e-37)
 
 
 def robust_scale(moments: Doubles, classes: Index, unit: float, scratch: Doubles) -> float:
@@ -32,6 +36,10 @@ def robust_scale(moments: Doubles, classes: Index, unit: float, scratch: Doubles
     Classes with constant values cap it at their squared range, which also serves when no class
     has a spread yet. `scratch` holds a double for each class, and at least three.
     """
+    return _robust_scale(moments, classes, unit, scratch)
+
+
+def _robust_scale(moments: Doubles, classes: Index, unit: float, scratch: Doubles) -> float:
     count: Index = 0
     thin: float = 0.0
     low: float = INFINITY
@@ -48,23 +56,70 @@ def robust_scale(moments: Doubles, classes: Index, unit: float, scratch: Doubles
                 thin = max(thin, variance)
             else:
                 low, high = min(low, moment[MEAN]), max(high, moment[MEAN])
-    scale: float = _select(scratch, count, (count - 1) // 2) if count else thin
+    scale: float = thin
+    if count == 3:
+        scale = max(min(scratch[0], scratch[1]), min(max(scratch[0], scratch[1]), scratch[2]))
+    elif count > 3:
+        scale = _select(scratch, count, (count - 1) // 2)
+    elif count:
+        scale = min(scratch[0], scratch[count - 1])
     if high > low and (scale == 0 or (high - low) * (high - low) < scale):
         return (high - low) * (high - low)
     return scale
 
 
-def fit_normal(normal: Doubles, moment: Doubles, pull: float, scale: float) -> None:
-    """`pull` is the weight of the pseudo-observations whose variance is `scale`."""
-    weight: float = moment[WEIGHT] + pull
-    squares: float = moment[SQUARES] + pull * scale
-    if squares == 0:  # only without a pull: a constant class still needs a width
-        squares = 1e-9 * scale * weight
-    half_precision: float = max(min(0.5 * (weight / squares), 1e300), 1e-300)
-    normal[CENTRE] = moment[MEAN]
-    if half_precision != normal[HALF_PRECISION]:
-        normal[HALF_PRECISION] = half_precision
-        normal[LOG_HEIGHT] = 0.5 * log(half_precision) - 0.5 * log(3.141592653589793)
+def fit_spreads(
+    normals: Doubles,
+    moments: Doubles,
+    classes: Index,
+    var_prior: float,
+    unit: float,
+    scratch: Doubles,
+) -> cython.bint:
+    """Fit one feature for all classes. A feature with no spread scores 0 everywhere.
+
+    True if its half precisions are all moderate. Heights that changed are then left as NaN.
+    """
+    scale: float = _robust_scale(moments, classes, unit, scratch)
+    if scale == 0:
+        memset(normals, 0, classes * NORMAL_SIZE * cython.sizeof(cython.double))
+        return False
+    pull: float = var_prior * unit  # the weight of pseudo-observations whose variance is `scale`
+    # A class that never had the feature borrows the moment of all classes together.
+    pooled: Doubles = scratch
+    pooled[WEIGHT] = 0.0
+    are_moderate: cython.bint = True
+    klass: Index
+    other: Index
+    for klass in range(classes):
+        moment: Doubles = moments + klass * MOMENT_SIZE
+        if moment[WEIGHT] == 0:
+            for other in range(classes if pooled[WEIGHT] == 0 else 0):
+                moment = moments + other * MOMENT_SIZE
+                add_moment(pooled, moment[WEIGHT], moment[MEAN], moment[SQUARES])
+            moment = pooled
+        weight: float = moment[WEIGHT] + pull
+        squares: float = moment[SQUARES] + pull * scale
+        if squares == 0:  # only without a pull: a constant class still needs a width
+            squares = 1e-9 * scale * weight
+        half_precision: float = 0.5 * (weight / squares)
+        if not _TINY < half_precision < _MODERATE:
+            half_precision, are_moderate = max(min(half_precision, 1e300), 1e-300), False
+        normal: Doubles = normals + klass * NORMAL_SIZE
+        if classes <= _FEW_CLASSES or half_precision != normal[HALF_PRECISION]:
+            normal[LOG_HEIGHT] = NAN
+        normal[CENTRE], normal[HALF_PRECISION] = moment[MEAN], half_precision
+    if not are_moderate:
+        fit_heights(normals, classes)
+    return are_moderate
+
+
+def fit_heights(normals: Doubles, classes: Index) -> None:
+    klass: Index
+    for klass in range(classes):
+        normal: Doubles = normals + klass * NORMAL_SIZE
+        if isnan(normal[LOG_HEIGHT]):
+            normal[LOG_HEIGHT] = 0.5 * log(normal[HALF_PRECISION]) - 0.5 * log(3.141592653589793)
 
 
 def fit_normals(
@@ -75,24 +130,8 @@ def fit_normals(
     unit: float,
     scratch: Doubles,
 ) -> None:
-    """Fit one feature for all classes. A feature with no spread scores 0 everywhere."""
-    scale: float = robust_scale(moments, classes, unit, scratch)
-    if scale == 0:
-        memset(normals, 0, classes * NORMAL_SIZE * cython.sizeof(cython.double))
-        return
-    # A class that never had the feature borrows the moment of all classes together.
-    pooled: Doubles = scratch
-    pooled[WEIGHT] = 0.0
-    klass: Index
-    other: Index
-    for klass in range(classes):
-        moment: Doubles = moments + klass * MOMENT_SIZE
-        if moment[WEIGHT] == 0:
-            for other in range(classes if pooled[WEIGHT] == 0 else 0):
-                moment = moments + other * MOMENT_SIZE
-                add_moment(pooled, moment[WEIGHT], moment[MEAN], moment[SQUARES])
-            moment = pooled
-        fit_normal(normals + klass * NORMAL_SIZE, moment, var_prior * unit, scale)
+    fit_spreads(normals, moments, classes, var_prior, unit, scratch)
+    fit_heights(normals, classes)
 
 
 def fit_flag(normals: Doubles, moments: Doubles, classes: Index, smoothing: float) -> cython.bint:
@@ -150,10 +189,6 @@ def _select(values: Doubles, count: Index, rank: Index) -> float:
     """The value of this rank, by quickselect, which reorders the values."""
     first: Index = 0
     last: Index = count - 1
-    if count <= 2 and rank == 0:
-        return min(values[0], values[last])
-    if count == 3 and rank == 1:
-        return max(min(values[0], values[1]), min(max(values[0], values[1]), values[2]))
     while first < last:
         pivot: float = values[rank]
         left: Index = first

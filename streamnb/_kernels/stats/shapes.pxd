@@ -2,42 +2,51 @@ cimport cython
 from streamnb._kernels.base.c cimport *
 from streamnb._kernels.base.grid cimport Grid
 from streamnb._kernels.stats.buckets cimport *
+from streamnb._kernels.stats.choice cimport Chooser, is_widened
+from streamnb._kernels.stats.guards cimport *
 from streamnb._kernels.stats.histograms cimport Histograms
 from streamnb._kernels.stats.layouts cimport *
+from streamnb._kernels.stats.likelihoods cimport BY_PRODUCT, HEADER, Likelihoods
 from streamnb._kernels.stats.moments cimport MEAN, MOMENT_SIZE, SQUARES, WEIGHT, Moments
-from streamnb._kernels.stats.normals cimport CENTRE, HALF_PRECISION, NORMAL_SIZE
-from streamnb._kernels.stats.trimming cimport FAR, count_signs, gain_of_logs, trim_logs, trim_values, with_log
-from streamnb._kernels.stats.zones cimport fit_wild, fit_zones
-
-cdef double normal_reach(double log_count) noexcept
-cdef bint is_ordinary(Doubles moment, double low, double high, double reach) noexcept
+from streamnb._kernels.stats.normals cimport CENTRE, HALF_PRECISION, NORMAL_SIZE, fit_spreads
+from streamnb._kernels.stats.studies cimport follow
+from streamnb._kernels.stats.trimming cimport FAR
+from streamnb._kernels.stats.zones cimport place, wild_shares
+from streamnb._kernels.values.event cimport NUMBER, Event
 
 @cython.final
 cdef class Shapes:
     cdef Moments moments
     cdef Histograms histograms
-    cdef Grid grid, terms, studies, kept, parts
-    cdef Index classes
-    cdef bint keeps_normals
-    cdef double unit, log_unit, rough_unit, smoothing
+    cdef Chooser chooser
+    cdef Grid grid, terms, guards, kept, zeros, scratch
+    cdef Index classes, guarded
+    cdef double alpha, var_prior
 
     cdef Shape at(self, Index field) noexcept
-    cdef Doubles terms_of(self, Index field) noexcept
     cdef Doubles moments_of(self, Index field) noexcept
     cdef Trimmed trimmed(self, Index field, Index klass) noexcept
     cdef void reserve(self, Index fields, Index classes)
-    cdef Index choose(self, Index field, double unit, double smoothing) except -1
-    cdef void set_fences(self, Index field, Doubles normals) noexcept
+    cdef void note(self, Event event, Index klass, double weight) noexcept
+    cdef void release(self, Shape shape) noexcept
+    cdef void release_all(self) noexcept
+    cdef Index fit(self, Index field, Doubles row, double unit) except -1
+    cdef void impose(self, Shape shape, Index kind) noexcept
+    cdef double weigh(self, Index field, double value, Likelihoods likelihoods, Doubles scores) noexcept
+    cdef void weigh_zero(self, Index field, double unit, Likelihoods likelihoods, Doubles scores) noexcept
+    cdef double add_zone(self, Index field, double value, Doubles scores) noexcept
+    cdef void fit_terms(self, Index field) noexcept
     cdef inline Study _studies(self, Shape shape) noexcept
-    cdef bint _is_two_valued(self, Index field, double total) noexcept
     cdef inline Doubles _moments(self, Index field) noexcept
     cdef inline Histogram _histograms(self, Index field) noexcept
-    cdef Index _study(self, Index field, double total) except -1
-    cdef bint _has_enough(self, Index field, double known, double total) noexcept
-    cdef double _trim_all(self, Index field, double budget, bint with_values) noexcept
-    cdef Index _keep_values(self, Index field) noexcept
-    cdef Index _keep_logs(self, Index field) noexcept
-    cdef double _only_size(self, Index field) noexcept
-    cdef void _fit_signs(self, Index field) noexcept
-    cdef Index _keep_flag(self, Index field, double on) noexcept
-    cdef void _fit_wild(self, Index field, Index kind) noexcept
+    cdef inline bint _follow(self, Index field, Index first, Index stop) noexcept
+    cdef Index _choose(self, Index field, double unit) except -1
+    cdef inline void _keep(self, Index field, Index first, Index stop) noexcept
+    cdef void _set_fences(self, Index field, Doubles normals) noexcept
+    cdef void _add_terms(self, Index field, Index zone, Doubles scores, Index step) noexcept
+    cdef inline void _multiply(self, Doubles shares, Likelihoods likelihoods, Doubles scores) noexcept
+    cdef inline bint _is_evidence(self, Shape shape, Index zone) noexcept
+    cdef Doubles _shares(self, Index field, Index zone, double unit) noexcept
+    cdef inline double _sign_share(self, Index field, Index klass, Index zone, double unit) noexcept
+
+cdef inline Index _signs_of(Shape shape) noexcept

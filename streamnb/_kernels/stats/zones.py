@@ -3,8 +3,7 @@
 import cython
 
 if not cython.compiled:
-    from streamnb._kernels.base.c import NAN, Doubles, Index, Vectorised, isnan, log
-    from streamnb._kernels.base.logmath import log_share
+    from streamnb._kernels.base.c import NAN, Doubles, Index, Vectorised, isnan
     from streamnb._kernels.stats.buckets import quick_log2
     from streamnb._kernels.stats.layouts import (
         ABOVE,
@@ -25,43 +24,18 @@ if not cython.compiled:
     NO_ZONE = -1
 
 
-def fit_zones(terms: Doubles, classes: Index, smoothing: float) -> None:
-    """Turn the weights of the three signs into log shares, as of levels. One unseen stays 0."""
-    negatives: cython.bint = False
-    zeros: cython.bint = False
-    positives: cython.bint = False
-    klass: Index
-    for klass in range(classes):
-        negatives |= terms[klass * ZONES + NEGATIVE] > 0
-        zeros |= terms[klass * ZONES + ZERO] > 0
-        positives |= terms[klass * ZONES + POSITIVE] > 0
-    outcomes: Index = negatives + zeros + positives
-    for _ in range(classes):
-        total: float = terms[NEGATIVE] + terms[ZERO] + terms[POSITIVE]
-        if outcomes < 2:
-            terms[NEGATIVE] = terms[ZERO] = terms[POSITIVE] = 0.0
-        else:
-            if negatives:
-                terms[NEGATIVE] = log_share(terms[NEGATIVE], total, smoothing, outcomes)
-            if zeros:
-                terms[ZERO] = log_share(terms[ZERO], total, smoothing, outcomes)
-            if positives:
-                terms[POSITIVE] = log_share(terms[POSITIVE], total, smoothing, outcomes)
-        terms += ZONES
-
-
-def fit_wild(terms: Doubles, kept: Doubles, classes: Index, unit: float) -> None:
-    """The same for one side's wild values, smoothed toward their share in all classes."""
+def wild_shares(shares: Doubles, kept: Doubles, classes: Index, unit: float) -> None:
+    """Turn each class's wild weight on one side into a share, smoothed toward that of them all."""
     wild: float = 0.0
     total: float = 0.0
     klass: Index
     for klass in range(classes):
-        wild += terms[klass * ZONES]
-        total += kept[klass * MOMENT_SIZE + WEIGHT] + terms[klass * ZONES]
-    for klass in range(classes if wild > 0 else 0):
-        own: float = terms[klass * ZONES]
-        weight: float = kept[klass * MOMENT_SIZE + WEIGHT] + own + unit * min(total / wild, 1e100)
-        terms[klass * ZONES] = min(log((own + unit) / weight), -1e-9)  # 0 is for no wild values
+        wild += shares[klass]
+        total += kept[klass * MOMENT_SIZE + WEIGHT] + shares[klass]
+    lent: float = unit * min(total / wild, 1e100)
+    for klass in range(classes):
+        own: float = shares[klass]
+        shares[klass] = (own + unit) / (kept[klass * MOMENT_SIZE + WEIGHT] + own + lent)
 
 
 def zone_of(shape: Shape, value: float) -> Index:
@@ -73,22 +47,10 @@ def shaped(shape: Shape, value: float) -> float:
     return _shaped(shape, shape.kind, value)
 
 
-def add_shaped(
-    shape: Shape, terms: Doubles, normals: Doubles, classes: Index, value: float, scores: Doubles
-) -> None:
-    klass: Index
-    if value == 0 and shape.kind == LOG_NORMAL:  # the usual case, where most values are zeros
-        for klass in range(classes):
-            scores[klass] += terms[klass * ZONES + ZERO]
-        return
-    zone: Index = zone_of(shape, value)
-    point: float = _shaped(shape, shape.kind, value)
-    for klass in range(classes):
-        scores[klass] += terms[klass * ZONES + zone]
-    for klass in range(0 if isnan(point) else classes):
-        normal: Doubles = normals + klass * NORMAL_SIZE
-        gap: float = point - normal[CENTRE]
-        scores[klass] += normal[LOG_HEIGHT] - min(gap * gap * normal[HALF_PRECISION], 1e300)
+def place(shape: Shape, value: float, point: Doubles) -> Index:
+    """`zone_of` and `shaped` in one call."""
+    point[0] = _shaped(shape, shape.kind, value)
+    return cython.cast(Index, _zone(shape, shape.kind, value))
 
 
 def add_shaped_column(
@@ -102,7 +64,7 @@ def add_shaped_column(
     stride: Index,
     scratch: Doubles,
 ) -> None:
-    """`add_shaped` to `out[class * stride + row]`, skipping NaN. `scratch` has 2 doubles a row."""
+    """Add scores to `out[class * stride + row]`, skipping NaN. `scratch` has 2 doubles a row."""
     _place_all(shape, values, count, scratch, scratch + count)
     klass: Index
     for klass in range(classes):
@@ -134,8 +96,8 @@ def _shaped(shape: Shape, kind: Index, value: float) -> float:
     point: float = value
     if kind == LOG_NORMAL:
         # The size of a number says nothing if its sign has never been seen.
-        positive: float = 1.0 if shape.signs & 1 << POSITIVE else NAN
-        negative: float = 1.0 if shape.signs & 1 << NEGATIVE else NAN
+        positive: float = 1.0 if shape.zones & 1 << POSITIVE else NAN
+        negative: float = 1.0 if shape.zones & 1 << NEGATIVE else NAN
         point = quick_log2(value) * (positive if value > 0 else negative if value < 0 else NAN)
     point = NAN if point < shape.low else point
     return NAN if point > shape.high else point

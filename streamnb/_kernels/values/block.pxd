@@ -10,8 +10,8 @@ cdef enum:
 
 cdef Index cached_rows(Index width) noexcept
 cdef Index _adjacent(list columns, Index first, Index most) except -1
-cdef bint in_range(Doubles values, Index count, bint counts) noexcept
-cdef Vectorised _find_faults(Doubles values, Index count, int64_t signs, Integers faults) noexcept
+cdef bint in_range(Doubles values, Index count, bint counts) noexcept nogil
+cdef Vectorised _find_faults(Doubles values, Index count, int64_t signs, Integers faults) noexcept nogil
 
 @cython.final
 cdef class Block:

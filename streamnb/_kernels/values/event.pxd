@@ -1,7 +1,6 @@
 cimport cython
 from streamnb._kernels.base.c cimport *
 from streamnb._kernels.base.limits cimport LARGEST_NUMBER
-from streamnb._kernels.base.grid cimport integers
 
 cdef enum:
     NUMBER, CATEGORY, TEXT

@@ -3,19 +3,20 @@
 from typing import Any
 
 import cython
-import numpy as np
 
 if not cython.compiled:
     from streamnb._kernels.base.c import (
         Borrowed,
         Doubles,
         Index,
+        Integers,
         Pair,
         Positions,
         PyDict_Next,
         PyFloat_AS_DOUBLE,
+        PyList_GET_ITEM,
+        memcpy,
     )
-    from streamnb._kernels.base.grid import integers
     from streamnb._kernels.base.limits import LARGEST_NUMBER
 
     NUMBER, CATEGORY, TEXT = range(3)
@@ -30,13 +31,14 @@ class Event:
     name in `wholes`.
     """
 
+    kinds: Integers
+
     def __init__(self) -> None:
         self.size = 0
         self.keys: list[Any] = []
         self.values: list[Any] = []
         self.wholes: list[Any] = []
         self.has_had_parts = False
-        self._memory = np.zeros((4, 0), dtype=np.int64)
         self._grow()
 
     def add_number(self, key: Any, number: float) -> Index:
@@ -52,15 +54,22 @@ class Event:
         """
         key = cython.declare(Borrowed)
         value = cython.declare(Borrowed)
+        # Growing could run any Python code, which a borrowed key may not outlive.
+        room: Index = len(self.keys)
+        cell: Index = self.size
+        numbers, kinds, parts = self.numbers, self.kinds, self.parts
         while PyDict_Next(x, position, cython.address(key), cython.address(value)):
-            # Growing could run any Python code, which a borrowed key may not outlive.
-            if type(cython.cast(object, value)) is float and self.size < len(self.keys):
+            if type(cython.cast(object, value)) is float and cell < room:
                 number: float = PyFloat_AS_DOUBLE(cython.cast(object, value))
                 if lowest <= number <= LARGEST_NUMBER:
-                    self.add_number(cython.cast(object, key), number)
+                    if PyList_GET_ITEM(self.keys, cell) != key:
+                        self.keys[cell] = cython.cast(object, key)
+                    numbers[cell], kinds[cell], parts[cell] = number, NUMBER, 0
+                    cell += 1
                     continue
-            other[0], other[1] = key, value
+            other[0], other[1], self.size = key, value, cell
             return True
+        self.size = cell
         return False
 
     def add(self, key: Any, kind: Index, value: Any) -> Index:
@@ -91,11 +100,17 @@ class Event:
 
     def _grow(self) -> None:
         extra: Index = len(self.keys) + 16
-        self._memory = np.concatenate([self._memory, np.zeros((4, extra), dtype=np.int64)], axis=1)
+        had: Index = len(self.keys)
+        memory = bytearray(4 * 8 * (had + extra))
+        cells: Integers = cython.cast(Integers, cython.cast(cython.p_char, memory))
+        line: Index
+        for line in range(4 if had else 0):
+            memcpy(cells + line * (had + extra), self.kinds + line * had, 8 * had)
         self.keys += [None] * extra
         self.values += [None] * extra
         self.wholes += [None] * extra
-        self.kinds = integers(self._memory)
+        self._memory: Any = memory
+        self.kinds = cells
         self.slots = self.kinds + len(self.keys)
         self.parts = self.slots + len(self.keys)
         self.numbers = cython.cast(Doubles, self.parts + len(self.keys))

@@ -26,7 +26,7 @@ cdef class Column:
     cdef object decoded(self, Index code)
     cdef Integers block_codes(self, Index start, Index span) except NULL
     cdef tuple as_labels(self, Doubles weights)
-    cdef void gather(self, Index start, Index count, Doubles out, Index step) noexcept
+    cdef void gather(self, Index start, Index count, Doubles out, Index step) noexcept nogil
 
 cdef class Table:
     cdef readonly Index rows, positions

@@ -17,6 +17,7 @@ if not cython.compiled:
 _PROSE_TOKENS = cython.declare(cython.int, 4)
 _LONGEST_NAME = cython.declare(cython.int, 200)
 _LONGEST_AMOUNT = cython.declare(cython.int, 50)  # characters
+_IS_LETTER = cython.declare(bytes, bytes([chr(code).isalnum() for code in range(128)]))
 
 
 def tokens_of(text: str) -> list[str]:
@@ -27,10 +28,21 @@ def tokens_of(text: str) -> list[str]:
     tokens: list[str] = []
     length: Index = len(text)
     start: Index = 0
+    end: Index
+    if text.isascii():  # the same, in a few steps a character
+        letters: Bytes = cython.cast(Bytes, PyUnicode_DATA(text))
+        is_letter: Bytes = _IS_LETTER  # type: ignore[assignment]
+        for end in range(length + 1):
+            if not is_letter[letters[end]]:  # the text ends in a 0
+                if end > start:
+                    word: str = text[start:end]
+                    tokens.append(word if end - start <= _LONGEST_NAME else shortened(word))
+                start = end + 1
+        return tokens
     pair: Index
     while start < length:
         role: cython.int = _role(text[start])
-        end: Index = start + 1
+        end = start + 1
         while end < length and _role(text[end]) == role:
             end += 1
         if role == UNSPACED and end - start > 2:

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from streamnb.migrations.v2.adaptive import adaptive
+from streamnb.migrations.v2.models import model
 from streamnb.migrations.v2.monitor import monitor
 from streamnb.migrations.v2.scorer import scorer
 
 STEPS: dict[str, Callable[[Any], Any]] = {
-    "model": adaptive,
+    "model": model,
     "monitor": monitor,
     "scorer": scorer,
 }
