@@ -6,7 +6,7 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from streamnb._kernels.base.c import Doubles, Index, Integers, fabs
+    from streamnb._kernels.base.c import Doubles, Index, Integers, fabs, prefetch
     from streamnb._kernels.base.grid import integers
     from streamnb._kernels.base.limits import LARGEST_NUMBER
     from streamnb._kernels.values.event import NUMBER, Event
@@ -66,6 +66,7 @@ class Feed:
             numbers: Doubles = cython.cast(Doubles, self.numbers[at])
             is_plain: cython.bint = len(numbered) == 0 or self.keys[at] not in numbered
             if numbers and is_plain and fabs(numbers[row]) <= LARGEST_NUMBER:
+                prefetch(numbers + row + 8)  # the processor follows only a few columns by itself
                 event.add_number(self.keys[at], numbers[row])
             else:
                 self._put(at, row, reader, event)
