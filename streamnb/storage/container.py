@@ -23,9 +23,21 @@ class DamagedState(ValueError):
 def pack(kind: str, state: Any) -> bytes:
     """Store dicts, lists, scalars, bytes, numeric arrays and Names under a kind of one's choice."""
     payload = packing.encode([kind, state])
-    if len(payload) > MAX_BYTES:
-        raise DamagedState("the state is over the limit of 4 GiB")
+    _check_size(len(payload))
     return _HEADER.pack(_MAGIC, FORMAT_VERSION, len(payload), zlib.crc32(payload)) + payload
+
+
+def write(file: IO[bytes], kind: str, state: Any) -> int:
+    """`pack` into a new file, without holding the bytes in memory. Returns how many they are."""
+    file.write(bytes(_HEADER.size))
+    length = checksum = 0
+    for piece in packing.pieces([kind, state]):
+        length, checksum = length + len(piece), zlib.crc32(piece, checksum)
+        _check_size(length)
+        file.write(piece)
+    file.seek(0)
+    file.write(_HEADER.pack(_MAGIC, FORMAT_VERSION, length, checksum))
+    return length
 
 
 def unpack(data: bytes, kind: str) -> Any:
@@ -75,6 +87,11 @@ def _read_header(data: bytes) -> tuple[int, int, int]:
     with validating():
         check_version(version)
     return version, length, checksum
+
+
+def _check_size(length: int) -> None:
+    if length > MAX_BYTES:
+        raise DamagedState("the state is over the limit of 4 GiB")
 
 
 def _check_length(declared: int, found: int) -> None:

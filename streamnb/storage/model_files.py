@@ -7,10 +7,15 @@ from pathlib import Path
 from typing import IO, Any
 
 import streamnb
+from streamnb._kernels.stats.counts import lent
 from streamnb.migrations import NewerFormat
 from streamnb.models.base import BayesClassifier
 from streamnb.storage import packing
-from streamnb.storage.container import DamagedState, pack, read, unpack, validating
+from streamnb.storage.container import DamagedState, pack, read, unpack, validating, write
+
+# In bytes. Loading a larger file again would double the memory, so the checks of `load` are run on
+# the statistics where they lie.
+_MOST_READ_BACK = 2**24
 
 
 def save(
@@ -32,11 +37,17 @@ def save(
         with temporary.open("xb+") as file:
             with suppress(FileNotFoundError):  # a private model stays private
                 temporary.chmod(target.stat().st_mode)
-            file.write(pack("model", model_state(model) | _reference_state(model, monitor)))
+            reference, core = _reference_state(model, monitor), model._core
+            with core.lock:  # so that nothing need be copied
+                state = _settings_of(model) | {"core": core.state()} | reference
+                is_large = write(file, "model", state) > _MOST_READ_BACK
+                if is_large:
+                    model_from(lent(state))
             file.flush()
             os.fsync(file.fileno())
-            file.seek(0)
-            _read_model(file)
+            if not is_large:
+                file.seek(0)
+                _read_model(file)
         temporary.replace(target)
     except DamagedState as error:
         raise DamagedState(
@@ -82,11 +93,15 @@ def copy_of(model: BayesClassifier[Any]) -> BayesClassifier[Any]:
 
 def model_state(model: BayesClassifier[Any]) -> dict[str, Any]:
     """A model as state that `pack` takes."""
+    return _settings_of(model) | {"core": model._core.dump()}
+
+
+def _settings_of(model: BayesClassifier[Any]) -> dict[str, Any]:
     name = type(model).__name__
     if model_class(name) is not type(model):
         raise TypeError(f"only streamnb's own classifiers can be saved, not a {name}")
     params = {key: packing.pack_setting(value) for key, value in model._get_params().items()}
-    return {"type": name, "params": params, "core": model._core.dump()}
+    return {"type": name, "params": params}
 
 
 def model_from(state: Any) -> BayesClassifier[Any]:

@@ -1,6 +1,8 @@
 """State as MessagePack, with extensions for arrays, name tables and names that it lacks."""
 
-from collections.abc import Mapping
+import secrets
+import struct
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,10 +14,28 @@ from streamnb._kernels.values.reader import shown
 _ARRAY, _NAMES, _NUMPY_SCALAR, _LONG_INTEGER, _RAW_TEXT = range(1, 6)
 _DTYPES = {np.dtype(code).newbyteorder("<").str for code in "?bBhHiIqQefd"}
 _DEEPEST_NAME = 8
+_PIECE = 2**20  # bytes
 
 
 def encode(state: Any) -> bytes:
     return msgpack.encode(state, enc_hook=_encode_extension)
+
+
+def pieces(state: Any) -> Iterator[Any]:
+    """The bytes of `encode`, a little at a time, so that large state is never copied whole."""
+    large, stand_in = [], msgpack.Ext(0, secrets.token_bytes(16))
+
+    def put_aside(value: Any) -> Any:
+        if isinstance(value, Names) or (isinstance(value, np.ndarray) and value.nbytes > _PIECE):
+            large.append(value)
+            return stand_in
+        return _encode_extension(value)
+
+    first, *rest = msgpack.encode(state, enc_hook=put_aside).split(encode(stand_in))
+    yield first
+    for value, after in zip(large, rest, strict=True):
+        yield from [encode(value)] if isinstance(value, Names) else _array_pieces(value)
+        yield after
 
 
 def decode(payload: bytes | memoryview) -> Any:
@@ -66,6 +86,20 @@ def _array_bytes(array: Any) -> bytes:
     if array.dtype.str not in _DTYPES:
         raise TypeError(f"can't store an array of {array.dtype}")
     return msgpack.encode([array.dtype.str, array.shape, array.reshape(-1).view(np.uint8).data])
+
+
+def _array_pieces(array: Any) -> Iterator[Any]:
+    """`_array_bytes` in an extension. The headers are MessagePack's fixarray, bin 32 and ext 32."""
+    dtype = array.dtype.newbyteorder("<")
+    if dtype.str not in _DTYPES or array.nbytes > 2**32 - _PIECE:
+        raise TypeError(f"can't store an array of {array.dtype} with the shape {array.shape}")
+    start = (
+        b"\x93" + encode(dtype.str) + encode(array.shape) + struct.pack(">BI", 0xC6, array.nbytes)
+    )
+    yield struct.pack(">BIb", 0xC9, len(start) + array.nbytes, _ARRAY) + start
+    rows = max(len(array) * _PIECE // array.nbytes, 1)
+    for first in range(0, len(array), rows):
+        yield np.asarray(array[first : first + rows], dtype).tobytes()
 
 
 def _array_from(data: memoryview) -> Any:
