@@ -8,9 +8,11 @@ The floor merely reads the input. Each row is a ratio of best CPU times, taken i
 import argparse
 import copy
 import json
+import os
 import pickle
 import re
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
@@ -25,7 +27,7 @@ from sklearn import naive_bayes as sklearn_bayes
 from threadpoolctl import threadpool_limits
 
 import streamnb
-from benchmarks.timing import Timed, over, race, readable
+from benchmarks.timing import Timed, over, race, readable, through
 from benchmarks.workloads import Shape, dense, documents, events
 
 # Each model's kind of values, and its nearest namesake among the peers.
@@ -41,8 +43,8 @@ MODELS = {
     "AdaptiveBayes": ("numbers", "GaussianNB"),
 }
 USUAL = Shape(10, 3)
-SHAPES = [USUAL, Shape(5, 2), Shape(1000, 2), Shape(10, 100)]
-VOCABULARIES = [Shape(10_000, 3), Shape(1_000_000, 2), Shape(10_000, 100)]
+SHAPES = [USUAL, Shape(5, 2), Shape(12, 3), Shape(37, 6), Shape(1000, 2), Shape(10, 100)]
+VOCABULARIES = [Shape(10_000, 3), Shape(20_000, 8), Shape(1_000_000, 2), Shape(10_000, 100)]
 
 
 class Cell(NamedTuple):
@@ -69,12 +71,31 @@ def taught_pair(name: str, shape: Shape) -> tuple[Any, Any, list[Any]]:
     return taught(ours, stream), taught(theirs, stream), stream[:2000]
 
 
-def in_turn(predict: Any, learn: Any) -> Callable[[Any, Any], None]:
-    def step(x: Any, y: Any) -> None:
-        predict(x)
-        learn(x, y)
+# These loops are written as a user's are: each call looks its method up.
 
-    return step
+
+def predicting(model: Any, stream: list[Any]) -> None:
+    for x, _ in stream:
+        model.predict_proba_one(x)
+
+
+def scoring(model: Any, stream: list[Any]) -> None:
+    for x, _ in stream:
+        model.joint_log_likelihood(x)
+
+
+def in_turn(model: Any, stream: list[Any]) -> None:
+    for x, y in stream:
+        model.predict_proba_one(x)
+        model.learn_one(x, y)
+
+
+LOOPS = {
+    "learn_one": taught,
+    "predict_proba_one": predicting,
+    "joint_log_likelihood": scoring,
+    "predict, then learn": in_turn,
+}
 
 
 def wabbit_line(x: dict[str, Any], y: int) -> str:
@@ -89,12 +110,8 @@ def by_event(name: str, shape: Shape, fresh: bool) -> dict[str, dict[str, Timed]
     xs = [(x,) for x, _ in stream]
     models = {"streamnb": ours, "river": river}
     calls = {
-        "learn_one": {n: over(m.learn_one, stream) for n, m in models.items()},
-        "predict_proba_one": {n: over(m.predict_proba_one, xs) for n, m in models.items()},
-        "joint_log_likelihood": {n: over(m.joint_log_likelihood, xs) for n, m in models.items()},
-        "predict, then learn": {
-            n: over(in_turn(m.predict_proba_one, m.learn_one), stream) for n, m in models.items()
-        },
+        call: {n: through(partial(loop, m), stream) for n, m in models.items()}
+        for call, loop in LOOPS.items()
     }
     # Vowpal Wabbit gets its own text format ready made, and its `learn` predicts too.
     wabbit = vowpalwabbit.Workspace(
@@ -145,6 +162,24 @@ def by_batch(name: str, shape: Shape, form: str, rows: int) -> dict[str, dict[st
     }
 
 
+def by_cores(name: str, shape: Shape, rows: int) -> dict[str, dict[str, Timed]]:
+    """In wall time, which takes an idle machine."""
+    values = MODELS[name][0]
+    X, y = documents(shape, rows) if values == "counts" else dense(values, shape, rows)
+    model = getattr(streamnb, name)()
+    model.learn_many(X, y)
+
+    def predict(threads: list[str]) -> None:
+        os.environ["OMP_NUM_THREADS"] = threads[0]
+        for _ in threads:
+            model.predict_proba_many(X)
+        os.environ["OMP_NUM_THREADS"] = "1"
+
+    rivals = {"streamnb": "2", "one core": "1"}
+    timed = {rival: through(predict, [n], time.perf_counter) for rival, n in rivals.items()}
+    return {"predict_proba_many": timed}
+
+
 def by_state(name: str, shape: Shape, folder: Path) -> dict[str, dict[str, Timed]]:
     """river can't save, explain or merge these models: pickling, scoring and copying stand in."""
     ours, river, stream = taught_pair(name, shape)
@@ -178,18 +213,22 @@ def cells(quick: bool, folder: Path) -> Iterator[Cell]:
         shapes = (VOCABULARIES if values == "counts" else SHAPES)[: 1 if quick else None]
         for shape in shapes:
             yield Cell(name, "shared keys", shape, partial(by_event, name, shape, False))
-        yield Cell(name, "fresh keys", shapes[0], partial(by_event, name, shapes[0], True))
+            yield Cell(name, "fresh keys", shape, partial(by_event, name, shape, True))
         # The models that must go row by row get a tenth of the rows.
         full = 20_000 if name in ("SemiNaiveBayes", "AODE", "AdaptiveBayes") else 200_000
         batches = [(USUAL, form, full) for form in ("numpy", "pandas", "polars")]
         if not quick:
             batches += [(USUAL, "numpy", rows) for rows in (1, 100, 5 * full)]
-            batches += [(shape, "numpy", full // 20) for shape in SHAPES[2:]]
+            batches += [(shape, "numpy", full // 20) for shape in SHAPES[4:]]
+            batches += [(SHAPES[3], "numpy", full // 2)]
         if values == "counts":
             batches += product(shapes, ["sparse"], [100_000])
         for shape, form, rows in batches:
             way = f"{form}, {rows:,} rows"
             yield Cell(name, way, shape, partial(by_batch, name, shape, form, rows))
+        if not quick:
+            shape = VOCABULARIES[1] if values == "counts" else SHAPES[3]
+            yield Cell(name, "two cores", shape, partial(by_cores, name, shape, full // 2))
         for shape in shapes[:1] if quick else (shapes[0], max(shapes)):
             yield Cell(name, "state", shape, partial(by_state, name, shape, folder))
 
@@ -223,6 +262,7 @@ def main() -> None:
     parser.add_argument("--json", type=Path, help="also write the rows here")
     options = parser.parse_args()
     threadpool_limits(1)  # idle BLAS threads spin, which would count as anybody's CPU time
+    os.environ["OMP_NUM_THREADS"] = "1"  # our own batches go by this
     rows = []
     print("| Model | Call | Way in | Shape | Time | Floor | Faster than |\n" + "|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:

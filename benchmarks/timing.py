@@ -9,22 +9,35 @@ from typing import Any
 Timed = Callable[[int], float]
 
 
-def over(call: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> Timed:
-    """Calls with each tuple of one or two arguments in turn, round and round."""
-    endless = cycle(arguments)
+def through(
+    loop: Callable[[list[Any]], Any],
+    items: Sequence[Any],
+    clock: Callable[[], float] = time.process_time,
+) -> Timed:
+    """Gives the loop the next so many items, round and round."""
+    endless = cycle(items)
 
     def timed(count: int) -> float:
         chosen = list(islice(endless, count))
-        start = time.process_time()
+        start = clock()
+        loop(chosen)
+        return clock() - start
+
+    return timed
+
+
+def over(call: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> Timed:
+    """Calls with each tuple of one or two arguments in turn."""
+
+    def loop(chosen: list[Any]) -> None:
         if len(chosen[0]) == 1:
             for (only,) in chosen:
                 call(only)
         else:
             for first, second in chosen:
                 call(first, second)
-        return time.process_time() - start
 
-    return timed
+    return through(loop, arguments)
 
 
 def race(rivals: Mapping[str, Timed], seconds: float = 0.02, rounds: int = 5) -> dict[str, float]:
