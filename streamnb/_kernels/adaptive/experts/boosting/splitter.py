@@ -24,7 +24,7 @@ if not cython.compiled:
 
 # Of the history's events and of its columns, a tree sees about these shares, and a few more.
 _SAMPLED_SHARE = cython.declare(cython.double, 0.5)
-_TRIED_SHARE = cython.declare(cython.double, 0.6)
+_TRIED_SHARE = cython.declare(cython.double, 0.4)
 _MOST_SAMPLED = cython.declare(cython.int, 10_000)  # events
 # A tree merges a number's bins until they hold so many events each, or are this few. Each tree
 # merges them differently, which is quicker than using them all and gives smoother steps.
