@@ -6,5 +6,5 @@ from streamnb._kernels.base.grid cimport checked
 cdef class Change:
     cdef double error_rate, verdicts, evidence, age
 
-    cdef Index note_verdict(self, bint is_right, Index classes) noexcept
+    cdef Index note_verdict(self, bint is_right, Index classes, bint has_spells) noexcept
     cdef bint is_recent(self) noexcept

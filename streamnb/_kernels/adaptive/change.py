@@ -16,7 +16,8 @@ _USUAL = cython.declare(cython.double, 256.0)  # events over which the error rat
 _FEWEST = cython.declare(cython.double, 64.0)  # events, before that average means anything
 _PROOF = cython.declare(cython.double, 12.0)  # in nats
 # A burst of bad labels looks like a change until it ends. The more classes there are, the longer
-# it takes to learn them again, so the longer the errors must last.
+# it takes to learn them again, so the longer the errors must last. Where labels come in runs, so
+# do errors, and they must last longest.
 _EVENTS_A_CLASS = cython.declare(cython.int, 16)
 _LONGEST_WAIT = cython.declare(cython.int, 512)
 
@@ -32,7 +33,7 @@ class Change:
     def __init__(self) -> None:
         self.forget()
 
-    def note_verdict(self, is_right: cython.bint, classes: Index) -> Index:
+    def note_verdict(self, is_right: cython.bint, classes: Index, has_spells: cython.bint) -> Index:
         """Returns how many events ago a proven change began, or 0."""
         if not self.is_recent() and (self.evidence or not is_right):
             usual: float = max(self.error_rate, _LEAST_RATE)
@@ -42,7 +43,9 @@ class Change:
         if self.evidence < _PROOF:
             self.verdicts = min(self.verdicts + 1, _USUAL)
             self.error_rate += ((not is_right) - self.error_rate) / self.verdicts
-        elif self.age >= min(_EVENTS_A_CLASS * classes, _LONGEST_WAIT):
+        elif self.age >= _LONGEST_WAIT or (
+            self.age >= _EVENTS_A_CLASS * classes and not has_spells
+        ):
             self.evidence = self.verdicts = 0.0
             return cython.cast(Index, self.age)
         return 0

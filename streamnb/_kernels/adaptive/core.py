@@ -177,7 +177,7 @@ class AdaptiveCore(PredictingCore):
             self.combiner.learn(outcome, say, self.change.is_recent())
         if not is_fair or seen < _KNOWN:
             return 0
-        return self.change.note_verdict(is_right, self.classes.size)
+        return self.change.note_verdict(is_right, self.classes.size, example.is_grouped)
 
     def _recall(self, served: bytes | None) -> cython.bint:
         """Read the record. True if other labels have been learned since it was served."""

@@ -26,7 +26,7 @@ if not cython.compiled:
 
 # Variances: of a trust at first, and of its drift with each event.
 _FIRST_SPREAD = cython.declare(cython.double, 0.2)
-_DRIFT = cython.declare(cython.double, 3e-6)
+_DRIFT = cython.declare(cython.double, 1e-6)
 _DRIFT_IN_A_CHANGE = cython.declare(cython.double, 3e-3)
 # The true curvature is near 0 at a confident mistake, which would let one label undo the trusts. So
 # this share of it is taken from the slope's square.
