@@ -70,12 +70,12 @@ def test_the_history_is_bounded_and_a_copy_goes_on_alike():
     events = [(x | {"t": n + 0.5}, y) for n, (x, y) in enumerate(flipping)]
     model = taught(AdaptiveBayes(half_life=1500), events[:9000])
     twin = model_files.loads(model_files.dumps(model))
-    full = len(model_files.dumps(taught(model.clone(), events[:7000])))
     middle = model_files.dumps(taught(model, events[9000:9500]))
     assert middle == model_files.dumps(taught(twin, events[9000:9500]))
     stored = model_files.dumps(taught(model, events[9500:]))
     assert stored == model_files.dumps(taught(twin, events[9500:]))
-    assert len(stored) < 1.1 * full
+    history = model._core.dump()["statistics"]["experts"]["boosted trees"]["history"]
+    assert 2 * 1500 < len(history["classes"]) <= 3 * 1500
 
 
 @pytest.mark.integration
