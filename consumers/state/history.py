@@ -16,10 +16,9 @@ def next_letter(state: Snapshot, now: float, history: float) -> str | None:
     """That of a new checkpoint, if one is due. Its pieces are never written over."""
     if not state.checkpoints:
         return f"0{_MARK}"
-    last = state.checkpoints[-1]
-    if now < last.time + max(history, GRACE_SECONDS) / MOST_CHECKPOINTS:
+    if now < state.checkpoints[-1].time + max(history, GRACE_SECONDS) / MOST_CHECKPOINTS:
         return None
-    return f"{int(last.head.letter.removesuffix(_MARK)) + 1}{_MARK}"
+    return f"{state.checkpoints[-1].number + 1}{_MARK}"
 
 
 def cover(state: Snapshot) -> None:
@@ -31,7 +30,8 @@ def cover(state: Snapshot) -> None:
 def note_stored(state: Snapshot, head: Head) -> None:
     """A checkpoint can't hold its own checksum, so it is listed once it is written, or read."""
     if head.letter.endswith(_MARK):
-        state.checkpoints.append(Checkpoint(state.time, state.stored_at, head))
+        number = int(head.letter.removesuffix(_MARK))
+        state.checkpoints.append(Checkpoint(state.time, state.stored_at, head, number))
 
 
 def has_expired(state: Snapshot, now: float, history: float) -> bool:

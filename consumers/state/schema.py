@@ -132,6 +132,7 @@ class Checkpoint(Struct, array_like=True):
     time: float
     offset: Count  # its pieces come after this one
     head: Head
+    number: Count = 0
 
 
 class Options(Struct):

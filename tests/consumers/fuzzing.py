@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from itertools import islice
 
 import msgspec
 import zstandard
@@ -9,7 +10,10 @@ import zstandard
 from streamnb.consumers import Refusal
 from streamnb.consumers.labels import chunks
 from streamnb.consumers.runtime.reading import decoding
-from streamnb.consumers.state.changelog import Changelog, assemble
+from streamnb.consumers.state import history, schema
+from streamnb.consumers.state.changelog import Changelog, Head, assemble
+from streamnb.consumers.state.options import options_of
+from streamnb.consumers.state.replica import Replica
 from streamnb.storage import container, model_files
 from tests.consumers.harness import make_events, split_labels
 from tests.consumers.offline import Bench
@@ -24,16 +28,23 @@ def use(bench, start):
 
 
 def sample_blobs(model=None):
-    """A snapshot, a partition's running monitor, a message of the log and one of the join."""
+    """A snapshot, a partition's running monitor, the log's two messages and one of the join."""
     bench = Bench(model, on_drift="forget")
     bench.events([(None, event) for event in make_events(3000).values()])
     bench.read(bench.written["examples"])
+    state = bench.replica.state
+    state.options, state.time = options_of(bench.settings), 1.0
+    for letter in ("0-", "1-"):
+        history.cover(state)
+        history.note_stored(state, Head(3, 1, 0, letter))
     snapshot = bench.replica.snapshot()
+    piece = schema.encode(schema.Piece(2.0, 0, 1, schema.decode_snapshot(bench.first).scorer))
     use(bench, 0)
     return {
         "snapshot": snapshot,
         "partition": assemble(bench.task.save(0.0, last=True)).blobs[0],
         "commit": max((value for _, value in bench.written["examples"][2:]), key=len),
+        "piece": piece,
         "chunk": zstandard.decompress(bench.written["join"][0][1]),
     }
 
@@ -46,6 +57,8 @@ def _mutated(blob, kind, rng):
     outer = msgspec.msgpack.decode(blob)
     if kind == "snapshot" and rng.random() < 0.6:
         return msgspec.msgpack.encode(outer | {"scorer": _mutated(outer["scorer"], "scorer", rng)})
+    if kind == "piece" and rng.random() < 0.6:
+        return msgspec.msgpack.encode([*outer[:-1], _mutated(outer[-1], "scorer", rng)])
     return msgspec.msgpack.encode(mutate(outer, rng))
 
 
@@ -58,11 +71,20 @@ def fuzz_state(blobs, rng):
             stored = assemble(Changelog().write(blobs["partition"]))
             bench = Bench(snapshot=blobs["snapshot"], stored=stored)
             bench.read([(b"a writer0", blobs["commit"])])
+            if kind == "piece":
+                bench.read([(b"another 0", blobs["piece"])])
+                bench.task.take_model()
+            if kind == "snapshot":  # as a command outside the group opens it
+                Replica(schema.decode_snapshot(blobs["snapshot"]))
             chunks.unpack(chunk := zstandard.compress(blobs["chunk"]))
     except Refusal:
         return False
     bench.take([(b"a writer1", chunk)])
     use(bench, 2)
+    history.next_letter(state := bench.replica.state, 1e9, 0)
+    history.expire(state, 1e9, 0)
+    for keys in history.obsolete_messages(state), history.obsolete_pieces(state):
+        list(islice(keys, 1000))
     bench.replica.snapshot()
     bench.task.save(0.0, last=True)
     return True
