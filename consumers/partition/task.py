@@ -76,23 +76,22 @@ class PartitionTask:
     def score(self, batch: DecodedBatch, out: Outbox) -> list[MessagePrediction]:
         """Predicts each event, and learns it if its label is in it."""
         settings, group, partition = self._settings, self._replica.scorer, self.partition
-        score, offsets, joins = self.scorer.score, batch.offsets, settings.labels_topic
+        score, joins = self.scorer.score, settings.labels_topic
+        offsets, stamps = batch.offsets, batch.timestamps
         predictions: list[Any] = []
         ids, rejected = [], set()
         postponed: set[int] = set()  # of the predictions
-        # Without a time in the events, the clock is their messages'. -1 stands for none.
-        stamped = settings.time is None
-        times = [stamp / 1000 if stamped and stamp >= 0 else math.nan for stamp in batch.timestamps]
-        stamps = [stamp if stamp >= 0 else None for stamp in batch.timestamps]
-        model = self._replica.model_id
+        # Without a time in the events, the clock is their messages'.
+        scale, model = 0.001 if settings.time is None else math.nan, self._replica.model_id
         for index, text in enumerate(batch.texts):
-            version = group.learned
+            version, stamp = group.learned, stamps[index]
+            time = stamp * scale if stamp >= 0 else math.nan  # -1 stands for none
             try:
                 record = decode_json(text)
                 try:
-                    served = score(record, None, None, times[index])
+                    served = score(record, None, None, time)
                 except ValueError:
-                    served = self._score_new_class(record, text, times[index], out)
+                    served = self._score_new_class(record, text, time, out)
                     if served.label is None:
                         postponed.add(len(predictions))
             except BAD_MESSAGE as error:
@@ -105,7 +104,7 @@ class PartitionTask:
                     served,
                     partition,
                     offsets[index],
-                    stamps[index],
+                    stamp,
                     model,
                     version,
                 )

@@ -37,7 +37,7 @@ class RowPrediction(Prediction):
 class MessagePrediction(Prediction):
     partition: int
     offset: int
-    timestamp: int | None
+    timestamp: int
     model_id: str
     model_version: int
 

@@ -54,9 +54,20 @@ class Served(dict):  # type: ignore[type-arg]
     def dump(self) -> bytes:
         """All that measuring and learning a label need, other than the probabilities."""
         shares = self.shares if self.shares and self.label is None else b""
-        context = self.majority, self.previous, shares, self.flagged, self.answered, self.share
         choice = list(self.probabilities).index(self.choice) if self.is_chosen else -1
-        return encode(Context(*context, self.opinions, self.event, choice))
+        return encode(
+            Context(
+                self.majority,
+                self.previous,
+                shares,
+                self.flagged,
+                self.answered,
+                self.share,
+                self.opinions,
+                self.event,
+                choice,
+            )
+        )
 
     @property
     def prediction(self) -> Any:
