@@ -13,11 +13,15 @@ from streamnb.consumers.state import schema
 from streamnb.consumers.state.changelog import PIECE_BYTES
 from streamnb.consumers.state.keys import Keys
 from streamnb.consumers.state.options import scoring_in
-from streamnb.consumers.state.replica import packed
-from streamnb.consumers.state.schema import Options, Piece, Snapshot
+from streamnb.consumers.state.replica import Replica, packed
+from streamnb.consumers.state.schema import Options, Piece
+from streamnb.models.base import BayesClassifier
+from streamnb.scorer import Scorer
+from streamnb.scoring.time import declare_kinds
 from streamnb.storage import codecs
 
 PIECES_A_COMMIT = FIRST_BYTES // PIECE_BYTES  # few enough to commit in time under a quota
+SHOWN_NAMES = 4
 
 
 def replace_model(
@@ -28,10 +32,11 @@ def replace_model(
     The offsets and the waiting events stay. The other keywords are those of `Connection`.
     """
     with visiting(group, connection) as visit:
-        snapshot = visit.snapshot()
-        if not (snapshot and snapshot.options):
+        replica = visit.replica(Unopened())
+        if not (replica and replica.state.options):
             raise visit.no_state()
-        data, now, keys = _packed(model, codec, snapshot, snapshot.options), time.time(), Keys()
+        scorer = _checked(model, codec, replica, replica.state.options)
+        data, now, keys = packed(scorer, codec), time.time(), Keys()
         parts = [data[start : start + PIECE_BYTES] for start in range(0, len(data), PIECE_BYTES)]
         pieces = [Piece(now, index, len(parts), part) for index, part in enumerate(parts)]
         # The id shuts out a rival, and the pieces count for nothing until the last has come.
@@ -48,20 +53,40 @@ def replace_model(
     return replica.model_id
 
 
-def _packed(model: Any, codec: codecs.Codec | None, state: Snapshot, options: Options) -> bytes:
+def _checked(model: Any, codec: codecs.Codec | None, group: Replica, options: Options) -> Scorer:
     """Whatever the workers would refuse must be refused here, or it would stop them all."""
-    if state.outputs:
-        raise Refusal(f"the group watches {state.outputs}: it has no model to replace")
-    scoring, target = scoring_in(options), state.setup.target
+    if group.state.outputs:
+        raise Refusal(f"the group watches {group.state.outputs}: it has no model to replace")
+    scoring, target = scoring_in(options), group.state.setup.target
     if model is None or (not codecs.is_own(model) and not options.has_codec):
         raise Refusal(
             f"the group's workers have no `codec`, so they can't open a {type(model).__name__}"
         )
-    if codecs.is_own(model):
-        scoring["kinds"] = None
+    # A field that the group ignores may give the label away, so its kinds are carried over.
+    kinds = getattr(group.scorer.model, "kinds", None) or group.scorer.kinds or {}
+    scoring["kinds"] = None if isinstance(model, BayesClassifier) else kinds
     if target in getattr(model, "features_", ()):
         raise Refusal(f"{target!r} is the group's target, so it can't be a feature of the model")
     try:
-        return packed(checked_scorer(model, target, scoring, codec), codec)
+        scorer = checked_scorer(model, target, scoring, codec)
     except (TypeError, ValueError) as error:
         raise Refusal(f"the model doesn't suit the group's workers: {error}") from error
+    _check_stream(scorer, group.scorer)
+    declare_kinds(scorer.model, kinds)
+    return scorer
+
+
+def _check_stream(new: Scorer, old: Scorer) -> None:
+    """Refuses a model that has learned another stream than the group's."""
+    labels = [*old.metrics.labels.items, *old.class_weights()]
+    features = [list(getattr(scorer.model, "features_", ())) for scorer in (new, old)]
+    pairs = {
+        "classes": (list(new.class_weights()), list(map(new.label, labels))),
+        "features": features,
+    }
+    for what, (theirs, ours) in pairs.items():
+        if theirs and ours and not set(theirs) & set(ours):
+            raise Refusal(
+                f"the model has none of the group's {what}: it has such as {theirs[:SHOWN_NAMES]}, "
+                f"and the group {list(dict.fromkeys(ours))[:SHOWN_NAMES]}"
+            )

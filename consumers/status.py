@@ -29,12 +29,13 @@ class _Estimating(Replica):
 
     _counter: Scorer | None = None
 
-    def learn(self, example: Example, numbering: Numbering) -> Served:
+    def learn(self, example: Example, numbering: Numbering) -> Served | None:
         if self._counter is None or self._counter.shared is not self.scorer:
             self._counter = Scorer(NaiveBayes())
             self._counter.share(self.scorer)
         probabilities = {self.scorer.label(k): p for k, p in example.probabilities.items()}
-        self._counter.score({}, probabilities, time=self._learner.clock.now)
+        if example.context:
+            self._counter.score({}, probabilities, time=self._learner.clock.now)
         return super().learn(example, numbering)
 
 
@@ -51,6 +52,7 @@ def group_status(
         hosts, lag = visit.client.members(group), _lag(visit, replica)
         alerts = _alerts(visit, replica)
     state, scorer = replica.state, replica.scorer
+    scorer.metrics.by_labels = True
     counts, joins = Counts.from_flat(state.counts), state.positions.get(visit.topics.join, {})
     last_commit = max(replica.last_written, state.time)
     recent = {alert.incident for time, alert in alerts if time > last_commit - OPEN_SECONDS}
@@ -73,6 +75,7 @@ def group_status(
         "lost_labels": counts.labels["expired"] + counts.dead_letters["invalid-label"],
         "totals": vars(counts) | {"events": state.events},
         **scorer.metrics.overall(),
+        **scorer.metrics.decisions(scorer.metrics.labelled),
         "recent": scorer.metrics.rolling(),
         "classes": scorer.metrics.by_class(),
         "incidents": [
@@ -136,7 +139,7 @@ def _write_report(
     scorer.performance.count_by_labels()
     headline = (
         f"The group has scored {status['events']:,} events, and {status['waiting']:,} wait for "
-        f"their label. This page is about the {status['labelled']:,} that have got theirs under "
-        f"{status['model_id']}."
+        f"their label. This page is about the {status['labelled']:,} that "
+        f"{status['model_id']} has scored and that have got theirs."
     )
     write_report(path, scorer, alerts, title=f"Group {status['group']}", headline=headline)

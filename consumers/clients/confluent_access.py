@@ -13,6 +13,8 @@ from streamnb.consumers.clients.diagnosis import Diagnosis
 from streamnb.consumers.errors import Outage, Refusal
 from streamnb.consumers.settings import Connection
 
+CONNECT_ATTEMPTS = 4  # they outlast the time that a cluster takes to notice a dead broker
+
 Role = TypeVar("Role")
 
 
@@ -70,13 +72,24 @@ def opened(role: Callable[[dict[str, Any]], Role], config: dict[str, Any]) -> Ro
 
 
 def open_admin(connection: Connection, config: dict[str, Any]) -> AdminClient:
+    """The first question goes to one broker, at its advertised address. That one may be down."""
     diagnosis = Diagnosis(connection)
     config["error_cb"] = lambda error: diagnosis.note(error.str())
-    admin = opened(AdminClient, config)
-    answer = admin.describe_cluster(request_timeout=base.CONNECT_SECONDS)
-    while not answer.done():
-        admin.poll(0.01)
-        diagnosis.check()
-    if answer.exception():
-        raise diagnosis.outage()
-    return admin
+    for _ in range(CONNECT_ATTEMPTS):
+        admin = opened(AdminClient, config)
+        answer = admin.describe_cluster(request_timeout=base.CONNECT_SECONDS)
+        while not answer.done():
+            admin.poll(0.01)
+            diagnosis.check()
+        if not answer.exception():
+            return admin
+        if not _has_several_brokers(admin):
+            break
+    raise diagnosis.outage()
+
+
+def _has_several_brokers(admin: AdminClient) -> bool:
+    try:
+        return len(admin.list_topics(timeout=1).brokers) > 1
+    except KafkaException:
+        return False

@@ -25,7 +25,7 @@ _REFUSED = {
             r".*auto\.(commit|offset).*",
             r"offset\.store\..*",
             r"enable\.partition\.eof",
-            r"group\.(?!instance\.id$).*",
+            r"group\.(protocol|remote).*",
             r"partition\.assignment\.strategy",
             r"partitioner",
             r"delivery\.report\.only\.error",

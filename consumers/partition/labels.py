@@ -12,7 +12,7 @@ from streamnb.consumers.partition.messages import (
 )
 from streamnb.consumers.partition.outbox import Outbox
 from streamnb.consumers.settings import Settings
-from streamnb.consumers.state.replica import Replica, drop_opinions
+from streamnb.consumers.state.replica import Replica, disown
 from streamnb.consumers.state.schema import Event, Example, Label
 
 LABEL_BYTES = 50  # about what one takes in the join topic
@@ -45,10 +45,12 @@ def learn_matches(outcomes: Outcomes, replica: Replica, settings: Settings, out:
         example = Example(event.text, name, event.probabilities, event.context)
         try:
             if slot.model != replica.state.model:
-                drop_opinions(example)
+                disown(example)
             if replica.admits(name, always=label is None):
                 served = replica.learn(example, replica.spelled(slot.numbering))
-                examples.append(replica.abridged(Example(event.text, name, served, served.dump())))
+                if served is not None:
+                    example.probabilities, example.context = served, served.dump()
+                examples.append(replica.abridged(example))
             else:
                 out.postpone(replica.postpone(example, always=label is None))
         except BAD_MESSAGE as error:

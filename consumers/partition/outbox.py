@@ -67,6 +67,7 @@ class Outbox:
         self.alerts: list[dict[str, Any]] = []
         self.incidents: list[schema.Incident] = []  # that those opened
         self.labels: list[Class] = []  # of the examples that it shares
+        self.last_reason = ""  # of a dead letter
         self.size = 0  # about what it will send
         self._examples: list[bytes] = []
         self._postponed: list[bytes] = []
@@ -185,7 +186,7 @@ class Outbox:
             "cause": cause,
             "reason": str(reason)[:MAX_REASON_CHARACTERS],
         }
-        room = self.room(self.topics.dead_letters)
+        room, self.last_reason = self.room(self.topics.dead_letters), str(facts["reason"])
         if key and len(key) > MAX_KEY_BYTES:
             facts["key-cut-from"], key = len(key), key[:MAX_KEY_BYTES]
         if value and len(value) > room:

@@ -73,7 +73,7 @@ class PartitionTask:
         # So a new class raises, and the usual label costs no look.
         self.scorer.allowed = self._replica.scorer.allowed or self._replica.classes.known
 
-    def score(self, batch: DecodedBatch, out: Outbox) -> list[MessagePrediction]:
+    def score(self, batch: DecodedBatch, out: Outbox) -> None:
         """Predicts each event, and learns it if its label is in it."""
         settings, group, partition = self._settings, self._replica.scorer, self.partition
         score, joins = self.scorer.score, settings.labels_topic
@@ -130,7 +130,6 @@ class PartitionTask:
         for alert in self.scorer.alerts:
             self.publish(alert, partition, self._incidents, out)
         self.scorer.alerts.clear()
-        return predictions
 
     def _score_new_class(self, record: Any, text: bytes, time: float, out: Outbox) -> Served:
         """For a record that was refused. If its label wasn't why, it is refused again."""

@@ -17,8 +17,8 @@ from streamnb.consumers.clients.base import (
 )
 from streamnb.consumers.errors import Outage, Stall
 from streamnb.consumers.labels.store import Store
-from streamnb.consumers.monitoring.absent_fields import AbsentFields
-from streamnb.consumers.monitoring.observer import Health, Report
+from streamnb.consumers.monitoring.observer import Counts, Health, Report
+from streamnb.consumers.monitoring.slips import Slips
 from streamnb.consumers.partition.labels import send_to_join
 from streamnb.consumers.partition.messages import decode_batch
 from streamnb.consumers.partition.outbox import Outbox
@@ -64,6 +64,7 @@ class Assignment:
         starts: Mapping[TopicPartition, Position],
         store: Store,
         budget: Budget,
+        slips: Slips,
         reader: TopicReader,
         writer: Writer,
     ) -> None:
@@ -83,7 +84,7 @@ class Assignment:
         self._staleness = Staleness(topics.events, others, bool(topics.labels), interval)
         self._committed: dict[TopicPartition, Position] = {}
         self._keys, self._budget, self._outbox = Keys(), budget, Outbox(topics)
-        self._reshaper, self._absent_fields = MessageReshaper(settings), AbsentFields(settings)
+        self._reshaper, self._slips = MessageReshaper(settings), slips
         self._take_model()
         self._dirty_since: float | None = 0.0
         self._must_introduce = True  # with a commit that names all its partitions
@@ -167,7 +168,8 @@ class Assignment:
                 break
             decoded = self._reshaper.apply(decoded, out)
             if queue.tp[0] == self._topics.events:
-                self._absent_fields.note(self._tasks[queue.tp[1]].score(decoded, out))
+                self._slips.note_events(decoded)
+                self._tasks[queue.tp[1]].score(decoded, out)
             else:
                 send_to_join(decoded, self._replica, self._settings, out)
             queue.advance(len(batch.offsets))
@@ -267,6 +269,7 @@ class Assignment:
 
         self._commit_seconds = seconds = time.monotonic() - started
         self._not_before = started + (self._settings.commit_interval or 0.0)
+        self._slips.note_commit(out, self._replica.scorer)
         self._budget.note(out.size, seconds)
         self._staleness.note_commit(seconds, out.labels, commit)
         self._outbox, self._committed = Outbox(self._topics), positions
@@ -307,11 +310,12 @@ class Assignment:
 
     def health(self) -> Health:
         waiting, metrics = self._committed.values(), self._replica.scorer.metrics
+        totals = Counts.from_flat(self._replica.state.counts)  # under earlier models too
         return Health(
             waiting_events=sum(position.events for position in waiting),
             waiting_labels=sum(position.labels for position in waiting),
             learning_lag=self._follower.seconds_behind,
             events=self._replica.state.events,
-            labels=metrics.labelled,
+            labels=max(metrics.labelled, totals.labels[self._settings.outcome]),
             classes=len(self._replica.classes.known),
         )

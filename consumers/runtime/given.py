@@ -1,10 +1,10 @@
 """The model and the options that a worker is given, beside those that its group has."""
 
-import logging
 from dataclasses import fields
 from typing import Any
 
 from streamnb.consumers.errors import Refusal
+from streamnb.consumers.monitoring.slips import Slips
 from streamnb.consumers.settings import Settings
 from streamnb.consumers.state import schema
 from streamnb.consumers.state.schema import Setup
@@ -15,8 +15,6 @@ from streamnb.storage import codecs
 _FIXED = "topic", "target", "id"
 # Options that do nothing without another.
 _NEEDS = {"label_wait": "labels_topic", "join_megabytes": "labels_topic"}
-
-log = logging.getLogger("streamnb")
 
 
 def checked_scorer(model: Any, target: str, scoring: dict[str, Any], codec: Any) -> Scorer:
@@ -43,7 +41,7 @@ class GivenModel:
         )
         self._settings, self._any_type = settings, any_type
         self.has_begun_group = False
-        self._said: set[str] = set()
+        self.slips = Slips(settings, scorer)
         if settings.default_label is not None:
             default = scorer.label(settings.default_label)
             if default is None or default not in (scorer.allowed or [default]):
@@ -51,7 +49,7 @@ class GivenModel:
         defaults = {option.name: option.default for option in fields(settings)}
         for name, needed in _NEEDS.items():
             if getattr(settings, name) != defaults[name] and not getattr(settings, needed):
-                log.warning("`%s` has no effect without `%s`", name, needed)
+                self.slips.warn(f"`{name}` has no effect without `{needed}`")
 
     def check(self, setup: Setup, stored: Scorer, is_replaced: bool) -> None:
         """Refuses to go on under other settings than the group's, unless that is accepted."""
@@ -66,12 +64,12 @@ class GivenModel:
             is_alike = not codecs.is_own(model) and model_name(model) == model_name(stored.model)
             if not (is_replaced or is_alike):
                 self._insist("model", theirs, ours)
-            self._warn_once(
+            self.slips.warn(
                 f"group {settings.group} goes on with its model {theirs}, so {ours} has no effect; "
                 "`replace_model` changes a group's model"
             )
         elif getattr(model, "class_counts", None) and not self.has_begun_group:
-            self._warn_once(
+            self.slips.warn(
                 f"group {settings.group} has a model already, so the one given is not loaded; "
                 "`replace_model` changes a group's model"
             )
@@ -89,11 +87,6 @@ class GivenModel:
                 'same again, choose a new group, or use `accept=["settings"]`, which keeps '
                 "the stored model"
             )
-
-    def _warn_once(self, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
-            log.warning("%s", message)
 
 
 def _describe(scorer: Scorer) -> str:

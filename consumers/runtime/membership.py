@@ -160,6 +160,7 @@ class GroupMembership:
             starts,
             self._store,
             self._budget,
+            self._given.slips,
             reader,
             writer,
         )

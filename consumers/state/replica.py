@@ -10,7 +10,6 @@ from typing import Any
 import msgspec
 
 from streamnb import NaiveBayes
-from streamnb._kernels.scoring import served_context
 from streamnb.consumers.errors import BAD_MESSAGE, Refusal
 from streamnb.consumers.state import schema
 from streamnb.consumers.state.classes import Classes
@@ -58,10 +57,9 @@ def first_snapshot(scorer: Scorer, setup: Setup, codec: Codec | None = None) -> 
     return state
 
 
-def drop_opinions(example: Example) -> None:
-    """Those of a model's experts mean nothing to the model that has replaced it."""
-    context = served_context.decode(example.context)
-    example.context = served_context.encode(msgspec.structs.replace(context, opinions=None))
+def disown(example: Example) -> None:
+    """For one that another model served. What that one said is no measure of the present one."""
+    example.probabilities, example.context = {}, b""
 
 
 def numbering_of(scorer: Scorer) -> Numbering:
@@ -158,8 +156,11 @@ class Replica:
         if held := self.classes.admit(label):
             self._learn_shared(held, None)
 
-    def learn(self, example: Example, numbering: Numbering) -> Served:
+    def learn(self, example: Example, numbering: Numbering) -> Served | None:
         """Raises one of BAD_MESSAGE, and changes nothing, if the model refuses it."""
+        if not example.context:
+            self._learner.learn(decode_json(example.text), example.label, None)
+            return None
         probabilities = example.probabilities
         if not self.classes.known.issuperset(probabilities):
             # Another worker may have met the class in another case.
@@ -194,7 +195,7 @@ class Replica:
             self._read_commit(key, message)
         else:
             self._read_piece(message)
-        self.state.offset, self.last_written = offset + 1, message.written
+        self.state.offset = offset + 1
         writer, count = parts_of(key)
         self.state.uncovered.setdefault(writer, Span(count, count)).stop = count + 1
 
@@ -208,10 +209,10 @@ class Replica:
             for examples in commit.examples:
                 for example in schema.decode_examples(examples):
                     if not is_ours:
-                        drop_opinions(example)
+                        disown(example)
                     self._take(example, numbering)
         note_positions(state.positions, commit)
-        state.setup = commit.setup
+        state.setup, self.last_written = commit.setup, commit.written
         state.events += commit.events
         for name, count in commit.counts.items():
             state.counts[name] = state.counts.get(name, 0) + count
@@ -238,7 +239,7 @@ class Replica:
             state.model, state.model_since = state.model + 1, piece.written
             held = list(self.classes.held.values())
             for example in held:
-                drop_opinions(example)
+                disown(example)
             self._open(b"".join(each.data for each in pieces), held)
 
     def spelled(self, numbering: Numbering) -> Numbering:

@@ -42,5 +42,6 @@ def export(
     model_files.save(model, save)
     counts = model.class_counts
     labels = counted(round(sum(counts.values())), "label")
+    labels += " by weight, under its half-life" if model.half_life else ""
     when = "" if time is None else f", as of {iso_time(time)}"
     say(f"saved {save}: {counted(len(counts), 'class')}, {labels}{when}")

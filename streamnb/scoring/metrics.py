@@ -43,6 +43,7 @@ class Metrics(Tallies):
         super().__init__()
         self.has_flags, self.abstains = flags, abstains
         self.has_probabilities = has_probabilities
+        self.by_labels = False  # count only the decisions that have got their label
 
     @property
     def labelled(self) -> int:
@@ -88,18 +89,20 @@ class Metrics(Tallies):
     def decisions(self, events: int) -> dict[str, Any]:
         """`flags` and `abstention`, where they were asked for. Shares are of all `events`."""
         found, classes = {}, _Classes(*self.classes.array().T)
+        flags = int(classes.flagged.sum()) if self.by_labels else self.flags
+        answers = classes.answered.sum() if self.by_labels else self.answers
         if self.has_flags:
             slot = self.labels.find(self.positive)
             caught = classes.flagged[slot] if slot >= 0 else 0
             found["flags"] = {
-                "count": self.flags,
-                "share": _rate(self.flags, events),
+                "count": flags,
+                "share": _rate(flags, events),
                 "precision": _rate(caught, classes.flagged.sum()),
                 "recall": _rate(caught, self.support(self.positive)),
             }
         if self.abstains:
             found["abstention"] = {
-                "answered": _rate(self.answers, events),
+                "answered": _rate(answers, events),
                 "accuracy": _rate(classes.answered_right.sum(), classes.answered.sum()),
             }
         return found

@@ -1,5 +1,6 @@
 """The stream's clock: when labels come, and how times are written."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -52,8 +53,12 @@ def check_order(clock: Clock, time: str, least_rows: int) -> None:
 def declare_times(model: Any, time: str | None, label_time: str | None) -> None:
     """Make a model read Unix times in `time` as dates, and ignore `label_time` wherever it is used
     later, as that gives the label away. A field that it already reads somehow stays as it is."""
+    declare_kinds(model, {time: "time", label_time: "ignore"})
+
+
+def declare_kinds(model: Any, wanted: Mapping[Any, str]) -> None:
     if isinstance(model, BayesClassifier) and hasattr(model, "kinds"):
-        for field, kind in (time, "time"), (label_time, "ignore"):
+        for field, kind in wanted.items():
             kinds = dict(model.kinds or {})
             if field is not None and field not in kinds and field not in model.features_:
                 model.kinds = kinds | {field: kind}

@@ -3,6 +3,7 @@
 import random
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -145,6 +146,9 @@ def test_the_leader_of_three_brokers_is_killed(tmp_path):
                     leader.stop(kill=True)
                     workers.pop(0).kill()
                     workers.append(stream.spawn(client=client, **options))
+                    with ThreadPoolExecutor(12) as pool:  # each begins with a broker at random
+                        starts = [Connection(brokers=addresses, client=client)] * 12
+                        list(pool.map(lambda start: connect(start).close(), starts))
                     stream.reconnect()
                     stream.await_progress()
                     leader.start()

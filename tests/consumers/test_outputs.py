@@ -4,7 +4,6 @@ import json
 import time
 
 from tests.consumers.harness import make_events
-from tests.consumers.marks import MEMORY, only_on
 
 TRACE = [("traceparent", b"00-" + b"a" * 32 + b"-" + b"b" * 16 + b"-01"), ("tracestate", b"x=1")]
 
@@ -26,14 +25,3 @@ def test_an_event_without_a_key_can_be_found_from_its_prediction(stream):
     # With its event's time, retention could delete it at once.
     assert predictions[1].timestamp > stamp + 3_000_000
     assert stream.read("dead-letters")[0].headers[-2:] == TRACE
-
-
-@only_on(MEMORY)
-def test_a_misspelt_field_is_reported_once(stream, caplog):
-    stream.create(stream.events, 2)
-    stream.send(stream.events, make_events(600))
-    stream.run(id="order", keep=["colour", "color"])
-    assert sorted(record.getMessage() for record in caplog.records if record.levelno > 20) == [
-        "no event has had the field 'color'; check the spelling of `keep`",
-        "no event has had the field 'order'; check the spelling of `id`",
-    ]

@@ -6,7 +6,6 @@ from collections import defaultdict
 import pytest
 
 from streamnb import AODE, AdaptiveBayes, NaiveBayes, Scorer
-from streamnb._kernels.scoring import served_context
 from streamnb.consumers import Refusal, replace
 from streamnb.consumers.state import schema
 from tests.consumers.harness import (
@@ -96,7 +95,7 @@ def test_waiting_events_are_learned_by_a_model_of_another_type(stream, caplog):
 
 
 @only_on(MEMORY)
-def test_the_new_model_is_not_weighed_by_what_the_old_one_said(stream):
+def test_the_new_model_is_not_weighed_or_measured_by_what_the_old_one_said(stream):
     stream.create(stream.events)
     stream.create(stream.labels)
     options = {"labels_topic": stream.labels}
@@ -106,9 +105,24 @@ def test_the_new_model_is_not_weighed_by_what_the_old_one_said(stream):
     for half in (0, 1):
         stream.send(stream.labels, list(labels.items())[half::2])
         stream.run(warm, **options)
+        status = stream.status()
+        assert (status["labels"], status["labelled"]) == (100 + 100 * half, 100 - 100 * half)
+        assert sum(stream.export().class_counts.values()) == 400
         stream.replace(learned_from(flipped(make_events(300, seed=2)), AdaptiveBayes()))
-    opinions = [served_context.decode(e.context).opinions for e in examples_in(logged(stream))]
-    assert list(map(bool, opinions)) == [True] * 100 + [False] * 100
+    assert [bool(e.context) for e in examples_in(logged(stream))] == [True] * 100 + [False] * 100
+
+
+@only_on(MEMORY)
+def test_a_field_that_the_group_ignores_stays_ignored(stream, caplog):
+    stream.create(stream.events)
+    for start in (0, 200):
+        events = make_events(200, start=start)
+        stream.send(stream.events, {key: x | {"leak": x["y"]} for key, x in events.items()})
+        stream.run(NaiveBayes(kinds={"leak": "ignore"}))
+        assert stream.export().features_ == ["x", "colour"]
+        stream.replace(NaiveBayes())
+    stream.run(NaiveBayes(kinds={"leak": "ignore"}))
+    assert "WARNING" not in caplog.text
 
 
 @only_on(MEMORY)
@@ -129,10 +143,11 @@ def test_a_replacement_that_is_cut_short_changes_nothing(stream, monkeypatch):
 
 
 @only_on(MEMORY)
-def test_a_model_that_would_stop_the_workers_is_refused(stream):
+def test_a_model_that_does_not_suit_the_group_is_refused(stream):
     stream.create(stream.events)
     with pytest.raises(Refusal, match="there is no group"):
         stream.replace(NaiveBayes())
+    stream.send(stream.events, make_events(20))
     stream.run(threshold=0.5)
     three, leaking, odd = NaiveBayes(), NaiveBayes(), NaiveBayes()
     for label in "abc":
@@ -143,6 +158,8 @@ def test_a_model_that_would_stop_the_workers_is_refused(stream):
         (three, "must name the one to flag"),
         (leaking, "is the group's target"),
         (odd, "no message can name"),
+        (learned_from({"k": {"x": 1, "y": "yes"}}), "none of the group's classes"),
+        (learned_from({"k": {"age": 1, "y": "a"}}), "none of the group's features"),
         (Scorer, "have no `codec`"),
     ]
     for model, cause in causes:

@@ -7,7 +7,7 @@ import pytest
 from streamnb import NaiveBayes
 from streamnb.cli import main
 from streamnb.consumers import KafkaScorer, Refusal
-from tests.consumers.harness import flipped, make_events, split_labels, wait_for
+from tests.consumers.harness import flipped, learned_from, make_events, split_labels, wait_for
 from tests.consumers.marks import MEMORY, only_on
 
 
@@ -82,6 +82,20 @@ def test_a_group_that_watches_another_model(stream):
     for attempt in (stream.export, lambda: stream.replace(NaiveBayes())):
         with pytest.raises(Refusal, match="it has no model"):
             attempt()
+
+
+@only_on(MEMORY)
+def test_a_frozen_model_that_scored_a_backlog_before_any_label(stream):
+    stream.create(stream.events)
+    stream.create(stream.labels)
+    features, labels = split_labels(make_events(600))
+    options = {"labels_topic": stream.labels, "no_learn": True, "threshold": 0.5}
+    for topic, messages in (stream.events, features), (stream.labels, labels):
+        stream.send(topic, messages)
+        stream.run(learned_from(make_events(100, seed=1)), **options)
+    status = stream.status()
+    assert status["flags"]["count"] == sum(p["flag"] for _, p in stream.predictions()) > 100
+    assert status["baselines"]["majority"] == pytest.approx(2 / 3, abs=0.05)
 
 
 def test_a_group_that_does_not_exist_is_named(stream, capsys):

@@ -205,12 +205,12 @@ class ScorerCore:
         return refused, kept
 
     def learn(
-        self, record: Any, label: Any, served: Mapping[Any, float], numbering: Any = None
+        self, record: Any, label: Any, served: Mapping[Any, float] | None, numbering: Any = None
     ) -> None:
         """Learn a late label, and measure it against what `score` returned for its record.
 
-        A plain mapping of probabilities is taken as served just now. If another scorer served it,
-        `numbering` is the list of that one's `metrics.labels`.
+        A plain mapping of probabilities is taken as served just now, and with None nothing is
+        measured. If another scorer served it, `numbering` is the list of its `metrics.labels`.
         """
         self._read(record)
         label = self._checked_label(label)
@@ -221,14 +221,15 @@ class ScorerCore:
             outcome = served
         else:
             outcome = self._blank(None)
-            outcome.take(getattr(served, "probabilities", served))
+            outcome.take({} if served is None else getattr(served, "probabilities", served))
         self.lock.enter()
         try:
             self._learn(self.event, self.fields, label, self.weight, outcome.opinions)
             self.labels.accept(label)
-            self.metrics.reveal(outcome, label, numbering)
-            self._measure(outcome)
-            self._collect_alerts()
+            if served is not None:
+                self.metrics.reveal(outcome, label, numbering)
+                self._measure(outcome)
+                self._collect_alerts()
         finally:
             self.lock.leave()
 
@@ -339,7 +340,7 @@ class ScorerCore:
         if self.shared is not None:
             self.shared._measure_for_another(served, self.clock.now)
             return
-        if served.majority < 0 and self.learner.outputs:
+        if served.majority < 0 and served.choice is not None:
             # Baselines that knew no label would flatter a model that has learned elsewhere.
             self.metrics.note_baselines(served)
         self.metrics.add(served, max(self.events - 1, 0))
