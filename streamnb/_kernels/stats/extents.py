@@ -10,9 +10,11 @@ if not cython.compiled:
 
     LOW, HIGH, LOW_WEIGHT, HIGH_WEIGHT, EXTENT_LINES = range(5)
 
+_HEAP = cython.declare(cython.double, 32.0)  # rows. No normal has such ties, and they are slow here
+
 
 class Extents:
-    """A column's extremes turn to NaN at its first zero, and are no longer followed."""
+    """A column's extremes turn to NaN at its first zero, or once one is a heap of equal values."""
 
     def __init__(self, classes: Index, width: Index) -> None:
         self.width, self.grid = width, Grid()
@@ -47,7 +49,7 @@ def _widen_by_row(lines: Doubles, width: Index, values: Doubles, weight: float) 
     for column in range(width):
         value: float = values[column]
         cell: Doubles = lines + column
-        if value == 0:
+        if value == 0 or max(cell[LOW_WEIGHT * width], cell[HIGH_WEIGHT * width]) > _HEAP * weight:
             cell[LOW * width] = cell[HIGH * width] = NAN
         if value <= cell[LOW * width]:
             cell[LOW_WEIGHT * width] *= value == cell[LOW * width]
