@@ -27,12 +27,12 @@ class EventMethods:
     def learn_one(self, x: Mapping[Any, Any], y: Any, w: Any = 1.0) -> None:
         """Learn the whole event with weight `w`, or raise and change nothing."""
         core: Core = self.held()
-        weight: float = check_weight(w)
+        weight: float = 1.0 if type(w) is float and w == 1.0 else check_weight(w)
         if weight == 0:
             return
         core.lock.enter()
         try:
-            core.reader.strict(True).read(x, core.event)
+            (core.reader if core.reader.is_strict else core.reader.strict(True)).read(x, core.event)
             core.learn_event(core.event, y, weight)
         finally:
             core.lock.leave()

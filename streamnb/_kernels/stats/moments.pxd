@@ -8,7 +8,9 @@ cdef enum:
     WEIGHT, MEAN, SQUARES, MOMENT_SIZE
 
 cdef void add_moment(Doubles moment, double weight, double mean, double squares) noexcept
-cdef inline void _add_one(Doubles moment, double weight, double value) noexcept
+cdef inline void _add_one(
+    Doubles moment, Index step, double before, double weight, double share, double value
+) noexcept
 cdef Vectorised add_row_moments(Block block, Integers codes, Doubles weights, Doubles sums) noexcept
 cdef inline void _pool_rows(
     Block block, Integers codes, Doubles weights, Doubles sums, Index step

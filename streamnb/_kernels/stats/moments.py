@@ -7,6 +7,7 @@ import numpy as np
 
 if not cython.compiled:
     from streamnb._kernels.base.c import (
+        NAN,
         Doubles,
         Index,
         Integers,
@@ -15,6 +16,7 @@ if not cython.compiled:
         isnan,
         prefetch,
         sqrt,
+        uint64_t,
     )
     from streamnb._kernels.base.grid import Grid, checked
     from streamnb._kernels.values.block import NARROW, Block
@@ -32,17 +34,14 @@ def add_moment(moment: Doubles, weight: float, mean: float, squares: float) -> N
         moment[WEIGHT], moment[MEAN], moment[SQUARES] = weight, mean, squares
 
 
-def _add_one(moment: Doubles, weight: float, value: float) -> None:
-    """`add_moment` of one value, with the usual case in fewer steps."""
-    before: float = moment[WEIGHT]
-    if before >= weight > 0:
-        gap: float = value - moment[MEAN]
-        share: float = weight / (before + weight)
-        moment[WEIGHT] = before + weight
-        moment[MEAN] += gap * share
-        moment[SQUARES] += gap * gap * (before * share)
-    else:
-        add_moment(moment, weight, value, 0.0)
+def _add_one(
+    moment: Doubles, step: Index, before: float, weight: float, share: float, value: float
+) -> None:
+    """Welford's step for a value no heavier than those before. `share` is its part of both."""
+    gap: float = value - moment[MEAN * step]
+    moment[WEIGHT * step] = before + weight
+    moment[MEAN * step] += gap * share
+    moment[SQUARES * step] += gap * gap * (before * share)
 
 
 def add_row_moments(block: Block, codes: Integers, weights: Doubles, sums: Doubles) -> Vectorised:
@@ -57,6 +56,10 @@ def _pool_rows(block: Block, codes: Integers, weights: Doubles, sums: Doubles, s
     width: Index = min(block.width, step)
     row: Index
     column: Index
+    has_gaps: int64_t = 0
+    for column in range(block.rows * width):
+        has_gaps |= block.values[column] != block.values[column]
+    even: uint64_t = 0  # a bit for each class whose columns are known to keep equal weights
     for row in range(block.rows):
         weight: float = weights[row]
         values: Doubles = block.values + row * width
@@ -64,16 +67,18 @@ def _pool_rows(block: Block, codes: Integers, weights: Doubles, sums: Doubles, s
         for column in range(0, width, 8):  # the next block comes from memory meanwhile
             prefetch(values + block.rows * width + column)
         before: float = lines[WEIGHT * step]
+        bit: uint64_t = cython.cast(uint64_t, codes[row] < 64) << (codes[row] & 63)
         odd: int64_t = not before >= weight > 0
-        for column in range(width):
-            odd |= (lines[WEIGHT * step + column] != before) | (values[column] != values[column])
+        if not even & bit:
+            for column in range(width):
+                odd |= (lines[WEIGHT * step + column] != before) | (
+                    values[column] != values[column]
+                )
+            even |= 0 if odd or has_gaps else bit
         if not odd:  # the usual row: with no gaps so far, one division serves every column
             share: float = weight / (before + weight)
             for column in range(width):
-                distance: float = values[column] - lines[MEAN * step + column]
-                lines[WEIGHT * step + column] = before + weight
-                lines[MEAN * step + column] += distance * share
-                lines[SQUARES * step + column] += distance * distance * (before * share)
+                _add_one(lines + column, step, before, weight, share, values[column])
             continue
         for column in range(width if weight > 0 else 0):
             gap: cython.bint = isnan(values[column])
@@ -118,12 +123,21 @@ class Moments:
         column: Doubles = self.at(0, klass)
         stride: Index = self.grid.stride
         others: Index = 0
+        before: float = NAN
+        share: float = 0.0
         cell: Index
         for cell in range(event.size):
-            if event.kinds[cell] == NUMBER:
-                _add_one(column + event.slots[cell] * stride, weight, event.numbers[cell])
-            else:
+            if event.kinds[cell] != NUMBER:
                 others += 1
+                continue
+            moment: Doubles = column + event.slots[cell] * stride
+            if moment[WEIGHT] != before:  # most fields weigh the same, and share a division
+                if not moment[WEIGHT] >= weight > 0:
+                    add_moment(moment, weight, event.numbers[cell], 0.0)
+                    continue
+                before = moment[WEIGHT]
+                share = weight / (before + weight)
+            _add_one(moment, 1, before, weight, share, event.numbers[cell])
         return others
 
     def reserve(self, rows: Index, classes: Index) -> None:
