@@ -8,6 +8,6 @@ Each part also runs alone, with options: see `python -m benchmarks.library --hel
 import subprocess
 import sys
 
-for part in ("library", "run", "kafka_speed"):
+for part in ("library", "pauses", "run", "kafka_speed"):
     print(f"\n## {part}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{part}"], check=True)
