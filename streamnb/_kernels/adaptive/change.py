@@ -15,6 +15,7 @@ _LEAST_RATE = cython.declare(cython.double, 0.05)
 _USUAL = cython.declare(cython.double, 256.0)  # events over which the error rate is averaged
 _FEWEST = cython.declare(cython.double, 64.0)  # events, before that average means anything
 _PROOF = cython.declare(cython.double, 12.0)  # in nats
+_MOST_EVIDENCE = cython.declare(cython.double, 18.0)  # so that it soon drains when errors stop
 # A burst of bad labels looks like a change until it ends. The more classes there are, the longer
 # it takes to learn them again, so the longer the errors must last. Where labels come in runs, so
 # do errors, and they must last longest.
@@ -38,7 +39,7 @@ class Change:
         if not self.is_recent() and (self.evidence or not is_right):
             usual: float = max(self.error_rate, _LEAST_RATE)
             odds: float = 1 - _JUMP + (0.0 if is_right else _JUMP / usual)
-            self.evidence = max(min(self.evidence + log(odds), 1.5 * _PROOF), 0.0)
+            self.evidence = max(min(self.evidence + log(odds), _MOST_EVIDENCE), 0.0)
         self.age = self.age + 1 if self.evidence else 0
         if self.evidence < _PROOF:
             self.verdicts = min(self.verdicts + 1, _USUAL)
@@ -62,4 +63,6 @@ class Change:
 
     def restore(self, stored: Any) -> None:
         values = checked(stored, (4,), 0, 2.0**40).tolist()
+        if (stored[:3] > [1, _USUAL, _MOST_EVIDENCE]).any():
+            raise ValueError("the test for a change is out of range")
         self.error_rate, self.verdicts, self.evidence, self.age = values

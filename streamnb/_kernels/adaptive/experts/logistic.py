@@ -38,6 +38,7 @@ _MOST_CLASSES_FOR_KNOTS = cython.declare(cython.int, 128)
 # Most classes are plainly not the answer, and most events plainly right. Errors this small are
 # skipped.
 _PLAIN = cython.declare(cython.double, 0.03)
+_REPLAY_PERIOD = cython.declare(cython.int, 16)  # events, and fewer while there are few
 _REACH = cython.declare(cython.double, 4.0)  # of the knots either way, in standard deviations
 _BELOW_LAST_KNOT = cython.declare(cython.double, 3.999)  # a position needs a knot above it
 
@@ -81,7 +82,7 @@ class Logistic(Expert):
             self._replay((example.klass + 1 + self.random.below(classes - 1)) % classes, True)
         elif self.was_asked:
             self._step(example, example.klass, weight, False)
-            if self.window.is_due(16, 32):
+            if self.window.is_due(_REPLAY_PERIOD, 32):
                 self._replay(self.random.below(classes), False)
 
     def refit(self) -> None:

@@ -76,10 +76,8 @@ class Neighbours(Expert):
     numbers: Axes  # scratch
 
     def __init__(self, window: Window) -> None:
-        self.window, self.metric = (
-            window,
-            Grid(1 + MAX_COLUMNS, 2),
-        )  # owns `relevances`, the age's first
+        self.window = window
+        self.metric = Grid(1 + MAX_COLUMNS, 2)  # owns `relevances`: the age's, then each column's
         self.relevances = cython.cast(Weights, self.metric.data)
         self.found = self.closest = self.width = 0
         self.mass = 0.0
@@ -109,7 +107,7 @@ class Neighbours(Expert):
         return True
 
     def learn(self, example: Example) -> None:
-        """An AdaGrad step on the log relevances, toward a larger vote for the true class."""
+        """An AdaGrad step on the log relevances, toward a larger share for the true class."""
         if self.window.clock % _EPOCH:
             self._date(cython.cast(Index, self.window.latest.data[example.klass]))
         else:
