@@ -7,4 +7,4 @@ cdef class Change:
     cdef double error_rate, verdicts, evidence, age
 
     cdef Index note_verdict(self, bint is_right, Index classes, bint has_spells) noexcept
-    cdef bint is_recent(self) noexcept
+    cdef bint is_unsettled(self) noexcept

@@ -14,7 +14,9 @@ _JUMP = cython.declare(cython.double, 0.2)  # a change turns this share of right
 _LEAST_RATE = cython.declare(cython.double, 0.05)
 _USUAL = cython.declare(cython.double, 256.0)  # events over which the error rate is averaged
 _FEWEST = cython.declare(cython.double, 64.0)  # events, before that average means anything
-_PROOF = cython.declare(cython.double, 12.0)  # in nats
+# In nats of evidence.
+_SUSPICION = cython.declare(cython.double, 4.0)
+_PROOF = cython.declare(cython.double, 12.0)
 _MOST_EVIDENCE = cython.declare(cython.double, 18.0)  # so that it soon drains when errors stop
 # A burst of bad labels looks like a change until it ends. The more classes there are, the longer
 # it takes to learn them again, so the longer the errors must last. Where labels come in runs, so
@@ -36,7 +38,7 @@ class Change:
 
     def note_verdict(self, is_right: cython.bint, classes: Index, has_spells: cython.bint) -> Index:
         """Returns how many events ago a proven change began, or 0."""
-        if not self.is_recent() and (self.evidence or not is_right):
+        if self.verdicts >= _FEWEST and (self.evidence or not is_right):
             usual: float = max(self.error_rate, _LEAST_RATE)
             odds: float = 1 - _JUMP + (0.0 if is_right else _JUMP / usual)
             self.evidence = max(min(self.evidence + log(odds), _MOST_EVIDENCE), 0.0)
@@ -51,9 +53,9 @@ class Change:
             return cython.cast(Index, self.age)
         return 0
 
-    def is_recent(self) -> cython.bint:
-        """Whether the stream has only just changed, or begun."""
-        return self.verdicts < _FEWEST
+    def is_unsettled(self) -> cython.bint:
+        """Whether the stream seems to be changing, or has only just changed or begun."""
+        return self.evidence > _SUSPICION or self.verdicts < _FEWEST
 
     def forget(self) -> None:
         self.error_rate = self.verdicts = self.evidence = self.age = 0.0

@@ -174,7 +174,7 @@ class AdaptiveCore(PredictingCore):
         if is_late:
             self.combiner.learn_late(cython.address(self.record), outcome, say, example.is_grouped)
         else:
-            self.combiner.learn(outcome, say, self.change.is_recent())
+            self.combiner.learn(outcome, say, self.change.is_unsettled())
         if not is_fair or seen < _KNOWN:
             return 0
         return self.change.note_verdict(is_right, self.classes.size, example.is_grouped)

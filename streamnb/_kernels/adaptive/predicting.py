@@ -264,7 +264,7 @@ class PredictingCore(NaiveCore):
     def _is_idle(self, slot: Index) -> cython.bint:
         """Where labels come in runs, an expert's use comes and goes, so none rests."""
         is_steady: cython.bint = self.window.size > YOUTH and not self.encoder.has_runs()
-        return is_steady and self.combiner.is_idle(slot)
+        return is_steady and not self.change.is_unsettled() and self.combiner.is_idle(slot)
 
     def _audit(self) -> cython.bint:
         """Hear the idle experts too, so that they can win back their trust. True if one spoke."""
