@@ -143,29 +143,40 @@ def kills(size):
 
 
 def memory(new_stream, size):
-    """A worker's resident memory (Linux) while every event waits, and then gets its label."""
-    count, step = size or 10_000_000, 20_000
+    """A worker's resident memory (Linux) while every event waits, and then gets its label.
+
+    In between it is killed, and one with an empty disk must score at once.
+    """
+    count, step, seconds = size or 10_000_000, 20_000, 0.0
     pairs = [(event.pop("y"), json.dumps(event).encode()) for event in numeric_events(step)]
     with new_stream() as stream:
         stream.create(stream.events)
         stream.create(stream.labels)
-        options = {"labels_topic": stream.labels, "session_timeout": 30, "model": None}
-        worker = stream.spawn(**options, metrics=(port := free_port()))
+        options = {"labels_topic": stream.labels, "session_timeout": 10, "model": None}
         for topic, side, done in (stream.events, 1, "waiting events"), (stream.labels, 0, LEARNED):
+            worker = stream.spawn(**options, metrics=(port := free_port()))
             for start in range(0, count, step):
-                wait_for(
-                    lambda start=start, done=done: measured(port, done) >= start - 5 * step, done
-                )
+                wait_for(lambda n=start, m=done, p=port: measured(p, m) >= n - 5 * step, done, 600)
                 keyed = enumerate(pairs, start)
                 stream.send(topic, [(b"%x" % scrambled(n), pair[side]) for n, pair in keyed])
-            wait_for(lambda done=done: measured(port, done) == count, done)
+            wait_for(lambda m=done, p=port: measured(p, m) == count, done)
             status = Path(f"/proc/{worker.pid}/status").read_text()
             megabytes = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1000
-            seconds = measured(port, "process_cpu_seconds_total")
-            print(
-                f"{count:,} {done}: at most {megabytes:.0f} MB, {seconds:.0f} s of CPU", flush=True
-            )
+            seconds += (spent := measured(port, "process_cpu_seconds_total"))
+            print(f"{count:,} {done}: at most {megabytes:.0f} MB, {spent:.0f} s of CPU", flush=True)
+            if topic == stream.events:
+                time_takeover(stream, worker, options)
         print(f"{count / seconds:,.0f} events and their labels per CPU-second (target 20,000)")
+
+
+def time_takeover(stream, worker, options):
+    worker.kill()
+    killed, scored = time.monotonic(), stream.committed()
+    successor = stream.spawn(**options, state_dir=stream.folder / "empty")
+    stream.send(stream.events, [(None, {"x0": 0})])
+    wait_for(lambda: stream.committed() > scored, "the successor")
+    print(f"scoring resumed {time.monotonic() - killed:.1f} s after a kill (target 20)", flush=True)
+    stream.finish(successor)
 
 
 def scrambled(number):
