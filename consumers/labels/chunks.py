@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable, Iterator
 
+import msgspec
 import zstandard
 
 from streamnb.consumers.state import schema
@@ -22,23 +23,25 @@ def pack(
     model: int = 1,
 ) -> Iterator[tuple[int, bytes]]:
     """Each message with its partition, which depends on the ids alone."""
-
-    def messages(part: list[Event | Label]) -> Iterator[bytes]:
-        data = schema.encode(Chunk(time, numbering, default_label, part, model))
-        if len(data) <= PIECE_BYTES or len(part) == 1:
-            yield compress(data)
-        else:
-            yield from messages(part[: len(part) // 2])
-            yield from messages(part[len(part) // 2 :])
-
     compress = zstandard.ZstdCompressor(level=1).compress
     parts: list[list[Event | Label]] = [[] for _ in range(partitions)]
     for entry in entries:
         parts[zlib.crc32(entry.id) % partitions].append(entry)
     for partition, part in enumerate(parts):
         for start in range(0, len(part), MOST_ENTRIES):
-            for message in messages(part[start : start + MOST_ENTRIES]):
-                yield partition, message
+            some = part[start : start + MOST_ENTRIES]
+            for data in _encoded(Chunk(time, numbering, default_label, some, model)):
+                yield partition, compress(data)
+
+
+def _encoded(chunk: Chunk) -> Iterator[bytes]:
+    """In halves, until each fits a message."""
+    entries, data = chunk.entries, schema.encode(chunk)
+    if len(data) <= PIECE_BYTES or len(entries) == 1:
+        yield data
+        return
+    for half in entries[: len(entries) // 2], entries[len(entries) // 2 :]:
+        yield from _encoded(msgspec.structs.replace(chunk, entries=half))
 
 
 def unpack(message: bytes) -> Chunk:

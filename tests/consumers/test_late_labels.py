@@ -1,9 +1,12 @@
+import gc
 import random
+import statistics
 import time
 from contextlib import closing
 
 import pytest
 
+from streamnb.consumers import Observer
 from streamnb.consumers.labels.store import DiskStore
 from tests.consumers.harness import (
     assert_same_statistics,
@@ -174,3 +177,26 @@ def test_a_bad_label_is_a_dead_letter_and_its_event_waits_on(stream):
     letters = sorted(stream.dead_letters(), key=lambda letter: letter[2]["offset"])
     assert [(key and key.decode(), value) for key, value, _ in letters] == bad
     assert {headers["topic"] for _, _, headers in letters} == {stream.labels}
+
+
+@only_on(MEMORY)
+def test_commits_leave_nothing_for_the_garbage_collector(stream):
+    """The command seldom runs it, so whatever a cycle holds would pile up."""
+    garbage = []
+
+    class Collector(Observer):
+        def committed(self, report):
+            garbage.append(gc.collect(0))
+
+    stream.create(stream.events)
+    stream.create(stream.labels)
+    features, labels = split_labels(make_events(1000))
+    stream.send(stream.events, features)
+    stream.send(stream.labels, labels)
+    gc.disable()
+    try:
+        stream.run(labels_topic=stream.labels, observers=[Collector()])
+    finally:
+        gc.enable()
+    assert len(garbage) > 20
+    assert statistics.median(garbage) == 0
