@@ -19,7 +19,7 @@ ID_BYTES = {b"\0": 5, b"\1": 17}
 ID_HEADER = "__value_schema_id"
 CACHED_SCHEMAS = 256
 UNKNOWN_SECONDS = 1.0  # how long "no such schema" is believed
-SECOND_CHANCE_SECONDS = 60.0
+SECOND_CHANCE_SECONDS = 60.0  # how often an unknown schema is asked for twice
 
 log = logging.getLogger("streamnb")
 

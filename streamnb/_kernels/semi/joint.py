@@ -40,7 +40,7 @@ class Joint:
     coded: Integers
 
     def __init__(self, limit: Index) -> None:
-        self.limit, self.code_limit = limit, 8 * limit
+        self.limit, self.code_limit = limit, 8 * limit  # a member has 8 levels, on average
         self.size = self.classes = self.coded_size = 0
         self.seats = Grid(0, 2)  # by field and kind: the member, plus one
         # For each code, a row for each member and then for each code. A column is a class.

@@ -15,7 +15,7 @@ if not cython.compiled:
     from streamnb._kernels.values.event import NUMBER, Event
 
 _SHORTEST_WAIT = cython.declare(cython.int, 64)
-_LONGEST_WAIT = cython.declare(cython.int, 512)
+_LONGEST_WAIT = cython.declare(cython.int, 512)  # events between fits, however little is new
 # A fit is due once about a sixteenth of all weight, or half of a class's, is new. No sum of weights
 # is likely to tie with these.
 _NEW_SHARE = cython.declare(cython.double, 0.0618)
