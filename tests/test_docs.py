@@ -32,10 +32,36 @@ def test_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsy
             assert promised in printed
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def broken_links(page):
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            yield link
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert list(broken_links(page)) == []
+
+
+def test_a_broken_link_is_caught(tmp_path):
+    (tmp_path / "other.md").write_text("## In river's `loop`\n\n```sh\n# comment\n```\n")
+    good = ["other.md", "other.md#in-rivers-loop", "#top"]
+    bad = ["gone.md", "other.md#top", "other.md#comment", "#in-rivers-loop"]
+    page = tmp_path / "page.md"
+    page.write_text("# Top\n" + " ".join(f"[a link]({link})" for link in good + bad))
+    assert list(broken_links(page)) == bad
 
 
 # What a command in the manual may begin with. Prose is valid shell, but begins otherwise.
