@@ -81,9 +81,9 @@ class SemiNaiveBayes(BayesClassifier[DeclaredCore | TanCore | CovarianceCore]):
         summary = super().summary()
         for label, key, facts in self._core.dependencies():
             summary.get(label, {}).get(key, {}).update(facts)
-        for key in self._core.logged():
+        for key, transform in self._core.transforms().items():
             for features in summary.values():
-                features.get(key, {})["logged"] = True
+                features.get(key, {})[transform] = True
         return summary
 
     def _new_core(self) -> DeclaredCore | TanCore | CovarianceCore:

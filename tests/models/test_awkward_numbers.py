@@ -7,6 +7,7 @@ import random
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from streamnb import AODE, GaussianNB, NaiveBayes, SemiNaiveBayes
 from streamnb._kernels.stats import histograms
@@ -53,6 +54,7 @@ def awkward(size, seed=0):
             "b": rng.lognormvariate(y, 1.5),
             "c": int(rng.random() < 0.1 + 0.1 * y),
             "fee": rng.lognormvariate(y, 1) * rng.choice([0, 0, 0, 0, 0, 0, 1, -1]),
+            "wait": rng.gammavariate(1 + y, 1),
             "offset": 1e6 + (3000 if row % 190 == 7 else rng.gauss(y, 1)),
             "title": f"{rng.choice('abcdefgh')} {rng.choice('ijklmn'[y:])} {rng.choice('opqrs')}",
             "note": [f"w{rng.randrange(40 + 20 * y)}" for _ in range(5)],
@@ -155,16 +157,65 @@ def test_amounts_score_near_their_logarithms(kind, zeros):
     assert accuracy(kind(), amounts) > accuracy(kind(), mapped(amounts, math.log1p)) - 0.015
 
 
+def gamma_like(first, second, zeros=0.0, correlation=0.0):
+    """Three amounts from each class's distribution. The sign of a correlation follows the class."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=3000)
+    a, b, c = rng.normal(size=(3, len(labels)))
+    b = np.where(labels, correlation, -correlation) * a + math.sqrt(1 - correlation**2) * b
+    ranks = stats.norm.cdf([a, b, c])
+    amounts = np.where(labels, second.ppf(ranks), first.ppf(ranks))
+    amounts *= rng.random(amounts.shape) >= zeros
+    rows = (dict(zip("abc", row, strict=True)) for row in amounts.T.tolist())
+    return list(zip(rows, labels.tolist(), strict=True))
+
+
+GAMMA_LIKE = {
+    "gamma by scale": (stats.gamma(0.5), stats.gamma(0.5, scale=3)),
+    "gamma by shape": (stats.gamma(3), stats.gamma(4.5)),
+    "gamma of one mean": (stats.gamma(0.7, scale=1 / 0.7), stats.gamma(2, scale=0.5)),
+    "exponential": (stats.expon(), stats.gamma(1.7)),
+    "weibull": (stats.weibull_min(0.7), stats.weibull_min(0.7, scale=3)),
+}
+
+
+@pytest.mark.parametrize(("kind", "correlation"), [(NaiveBayes, 0), (SemiNaiveBayes, 0.8)])
+@pytest.mark.parametrize("zeros", [0, 0.3, 0.7])
+@pytest.mark.parametrize("family", GAMMA_LIKE)
+def test_gamma_like_amounts_score_near_their_logarithms(kind, correlation, zeros, family):
+    amounts = gamma_like(*GAMMA_LIKE[family], zeros, correlation)
+    logged = mapped(amounts, math.log1p), mapped(amounts, lambda a: math.log(a) if a else None)
+    assert accuracy(kind(), amounts) > max(accuracy(kind(), form) for form in logged) - 0.015
+
+
+@each([NaiveBayes, SemiNaiveBayes])
+@pytest.mark.parametrize("sentinel", [-999, 999])
+def test_sentinels_among_gamma_like_amounts_cost_at_most_a_point(kind, sentinel):
+    amounts = gamma_like(*GAMMA_LIKE["exponential"])
+    wild = spoiled(amounts, lambda rng: sentinel, 3)
+    assert accuracy(kind(), wild) > accuracy(kind(), amounts) - 0.01
+
+
+def test_a_large_batch_equals_its_rows_when_one_class_is_skewed():
+    events = gamma_like(stats.expon(), stats.gamma(30, scale=0.1))
+    batched, by_row = NaiveBayes(), taught(NaiveBayes(), events)
+    frame = pd.DataFrame([x for x, _ in events])
+    batched.learn_many(frame, [y for _, y in events])
+    expected = np.array([list(by_row.predict_proba_one(x).values()) for x, _ in events])
+    assert batched.predict_proba_many(frame).to_numpy() == pytest.approx(expected)
+
+
 def test_amounts_that_fill_several_decades_evenly_are_logged():
     rng = random.Random(0)
     events = [({"a": 10 ** rng.uniform(y, 4)}, y) for y in (0, 2) * 1000]
     assert accuracy(NaiveBayes(), events) > accuracy(NaiveBayes(), mapped(events, math.log)) - 0.015
 
 
-def test_the_summary_says_which_dependencies_are_of_logarithms():
-    events = [(x | {"a": math.exp(2 * x["a"])}, y) for x, y in linked(500)]
+def test_the_summary_says_which_dependencies_are_of_logarithms_or_roots():
+    events = [(x | {"a": math.exp(2 * x["a"]), "b": (3 + x["b"]) ** 4}, y) for x, y in linked(500)]
     summary = taught(SemiNaiveBayes(), events).summary()[0]
     assert [key for key, facts in summary.items() if facts.get("logged")] == ["a"]
+    assert [key for key, facts in summary.items() if facts.get("rooted")] == ["b"]
 
 
 def test_merges_weights_and_batches_stay_exact():

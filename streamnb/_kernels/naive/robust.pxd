@@ -6,7 +6,7 @@ from streamnb._kernels.naive.counters cimport REGULAR, SEEN, WIDTH, Counters
 from streamnb._kernels.naive.text cimport TextCore
 from streamnb._kernels.naive.vocabulary cimport add_pooled_shares
 from streamnb._kernels.stats.buckets cimport Histogram, quick_log2
-from streamnb._kernels.stats.choice cimport is_ordinary, normal_reach
+from streamnb._kernels.stats.choice cimport is_ordinary, is_skewed, normal_reach
 from streamnb._kernels.stats.counts cimport CountTable
 from streamnb._kernels.stats.extents cimport HIGH, HIGH_WEIGHT, LOW, LOW_WEIGHT, Extents
 from streamnb._kernels.stats.histograms cimport Histograms
@@ -35,4 +35,5 @@ cdef class RobustCore(TextCore):
     cdef bint is_word(self, Index field) noexcept
     cdef bint _is_often_absent(self, double weight) noexcept
     cdef void _add_presence(self, Doubles weights, Index step, Doubles scores, Index stride) noexcept
+    cdef bint _is_skewed(self, Index field, Index column) except -1
     cdef bint _fill_as_normal(self, Index field, Index klass, Index column) except -1

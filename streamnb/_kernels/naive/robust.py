@@ -14,7 +14,7 @@ if not cython.compiled:
     from streamnb._kernels.naive.text import TextCore
     from streamnb._kernels.naive.vocabulary import add_pooled_shares
     from streamnb._kernels.stats.buckets import Histogram, quick_log2
-    from streamnb._kernels.stats.choice import is_ordinary, normal_reach
+    from streamnb._kernels.stats.choice import is_ordinary, is_skewed, normal_reach
     from streamnb._kernels.stats.counts import CountTable
     from streamnb._kernels.stats.extents import HIGH, HIGH_WEIGHT, LOW, LOW_WEIGHT, Extents
     from streamnb._kernels.stats.histograms import Histograms
@@ -41,6 +41,7 @@ _NEARLY_ALL = cython.declare(cython.double, 0.8987)
 # So is a field of low counts, where the fields outnumber an event's cells this many times.
 _SPARSENESS = cython.declare(cython.double, 3.987)
 _LOW_COUNT = cython.declare(cython.double, 2.4987)
+_SOME = cython.declare(cython.double, 19.87)  # values
 _VERY_MANY = cython.declare(cython.double, 1000.0)  # values, enough for a heavy tail to show
 
 
@@ -247,9 +248,10 @@ class RobustCore(TextCore):
         wanted: Integers = integers(kinds)
         klass: Index
         column: Index
-        for klass in range(classes):
-            for column in range(block.width):
-                if fields[column] >= 0 and not self._fill_as_normal(fields[column], klass, column):
+        for column in range(block.width):
+            is_amount: cython.bint = fields[column] >= 0 and self._is_skewed(fields[column], column)
+            for klass in range(classes if fields[column] >= 0 else 0):
+                if is_amount or not self._fill_as_normal(fields[column], klass, column):
                     wanted[klass * block.width + column] = NUMBER
         marks = (kinds == NUMBER).any(axis=1).astype(np.int64)
         has_wanted: Integers = integers(marks)
@@ -264,6 +266,18 @@ class RobustCore(TextCore):
                     values: Doubles = block.values + row * block.width
                     own: Integers = wanted + klass * block.width
                     self.histograms.add_row(klass, fields, own, values, block.width, weight)
+
+    def _is_skewed(self, field: Index, column: Index) -> cython.bint:
+        """In any class. The field may then be transformed, which takes every class's own values."""
+        klass: Index
+        for klass in range(self.classes.size):
+            moment: Doubles = self.moments.at(field, klass)
+            low: float = self.extents.get(LOW, klass, column)
+            high: float = self.extents.get(HIGH, klass, column)
+            # A few values of a normal may have one sign by chance.
+            if moment[WEIGHT] > _SOME and is_skewed(moment, low, high, self.shapes.chooser.guard):
+                return True
+        return False
 
     def _fill_as_normal(self, field: Index, klass: Index, column: Index) -> cython.bint:
         moment: Doubles = self.moments.at(field, klass)

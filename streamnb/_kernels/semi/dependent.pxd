@@ -7,8 +7,9 @@ from streamnb._kernels.semi.joint cimport Joint, member_limit
 from streamnb._kernels.base.logmath cimport log_share
 from streamnb._kernels.stats.moments cimport WEIGHT
 from streamnb._kernels.naive.robust cimport RobustCore
-from streamnb._kernels.semi.views cimport EVERY_CLASS, NO_CLASS, Views
+from streamnb._kernels.semi.views cimport EVERY_CLASS, LOGGED, NO_CLASS, PLAIN, Views
 from streamnb._kernels.stats.layouts cimport *
+from streamnb._kernels.stats.transforms cimport *
 from streamnb._kernels.stats.normals cimport NORMAL_SIZE, fit_normals, log_density, robust_scale
 from streamnb._kernels.values.reader cimport Reader
 from streamnb._kernels.values.table cimport Table

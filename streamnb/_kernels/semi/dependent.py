@@ -12,11 +12,12 @@ if not cython.compiled:
     from streamnb._kernels.model.core import Core
     from streamnb._kernels.naive.robust import RobustCore
     from streamnb._kernels.semi.joint import Joint, member_limit
-    from streamnb._kernels.semi.views import EVERY_CLASS, NO_CLASS, Views
+    from streamnb._kernels.semi.views import EVERY_CLASS, LOGGED, NO_CLASS, PLAIN, Views
     from streamnb._kernels.stats.counts import CountTable
-    from streamnb._kernels.stats.layouts import COUNTER, LOG_NORMAL, WORD, Shape
+    from streamnb._kernels.stats.layouts import COUNTER, WORD, Shape
     from streamnb._kernels.stats.moments import WEIGHT
     from streamnb._kernels.stats.normals import NORMAL_SIZE, fit_normals, log_density, robust_scale
+    from streamnb._kernels.stats.transforms import is_transformed
     from streamnb._kernels.values.event import NUMBER, Event
     from streamnb._kernels.values.table import Table
 
@@ -111,13 +112,17 @@ class DependentCore(RobustCore):
     def add_sign_share(self, field: Index, value: float, scores: Doubles) -> None:
         """Add what a number says besides its point."""
         shape: Shape = self.shapes.at(field)
-        if shape.kind == LOG_NORMAL:
+        if is_transformed(shape.kind):
             self.shapes.add_zone(field, value, scores)
 
-    def logged(self) -> list[Any]:
-        """The fields whose dependencies are those of their logarithms."""
+    def transforms(self) -> dict[Any, str]:
+        """The fields whose dependencies are those of their logarithms or fourth roots."""
         with self.lock:
-            return [key for at, key in enumerate(self.fields.items) if self.views.is_logged(at)]
+            return {
+                key: "logged" if self.views.transform(at) == LOGGED else "rooted"
+                for at, key in enumerate(self.fields.items)
+                if self.views.transform(at) != PLAIN
+            }
 
     def add_number_given(self, moments: Doubles, value: float, scores: Doubles) -> None:
         """Add a number's log density under a moment for each class."""

@@ -1,7 +1,7 @@
-"""How the statistics of dependencies see each number: as it is, as a logarithm, or not at all.
+"""How the statistics of dependencies see each number: as it is, transformed, or not at all.
 
 Those statistics can't be sorted into buckets afterwards. So a wild value is kept out as it comes,
-and they start again for a field that turns out to have let one in, or to need logarithms.
+and they start again for a field that turns out to have let one in, or to need another view.
 """
 
 from typing import Any
@@ -11,22 +11,24 @@ import cython
 if not cython.compiled:
     from streamnb._kernels.base.c import NAN, Doubles, Index, isnan, memset
     from streamnb._kernels.base.grid import Grid, checked
-    from streamnb._kernels.stats.buckets import quick_log2
     from streamnb._kernels.stats.layouts import (
         FLAG,
         LOG_NORMAL,
         NORMAL,
+        ROOT_NORMAL,
         TRIMMED,
         Shape,
         Trimmed,
     )
     from streamnb._kernels.stats.moments import MOMENT_SIZE, SQUARES, WEIGHT, Moments, add_moment
     from streamnb._kernels.stats.shapes import Shapes
+    from streamnb._kernels.stats.transforms import is_transformed, transformed
     from streamnb._kernels.stats.trimming import FAR
     from streamnb._kernels.stats.zones import shaped
 
-    # By field: whether its logarithms are taken, and for how many values that has been wrong.
-    IS_LOGGED, WAITED, WIDTH = range(3)
+    # By field: how its values are taken, and for how many values that has been wrong.
+    TRANSFORM, WAITED, WIDTH = range(3)
+    PLAIN, LOGGED, ROOTED = range(3)  # these are stored
     EVERY_CLASS, NO_CLASS = -1, -2
 
 # A view changes once it has been wrong for so many values in a row, and this share of those taken.
@@ -47,12 +49,12 @@ class Views:
         self.grid.reserve(fields, 0)
         self.taken.reserve(fields, classes)
 
-    def is_logged(self, field: Index) -> cython.bint:
-        return self.grid.data[field * WIDTH + IS_LOGGED] > 0
+    def transform(self, field: Index) -> float:
+        return self.grid.data[field * WIDTH + TRANSFORM]
 
     def is_current(self, field: Index) -> cython.bint:
         """Whether the view is the one that the field's shape asks for."""
-        return self.is_logged(field) == (self.shapes.at(field).kind == LOG_NORMAL)
+        return self.transform(field) == self._wanted(field)
 
     def asked(self, field: Index, value: float) -> float:
         """What to score in place of the value, or NaN if it is to be scored by itself."""
@@ -66,11 +68,12 @@ class Views:
     def take(self, field: Index, klass: Index, value: float, weight: float) -> float:
         """What to learn in place of the value, or NaN."""
         shape: Shape = self.shapes.at(field)
-        if self.is_logged(field):
-            value = quick_log2(value) if value else NAN
-        if shape.kind == FLAG and not self.is_logged(field):
+        if self.transform(field) != PLAIN:
+            kind: Index = LOG_NORMAL if self.transform(field) == LOGGED else ROOT_NORMAL
+            value = transformed(kind, value) if value else NAN
+        if shape.kind == FLAG and self.transform(field) == PLAIN:
             value = value if shape.low <= value <= shape.high else NAN
-        elif shape.kind in (TRIMMED, LOG_NORMAL) and self.is_current(field):
+        elif (shape.kind == TRIMMED or is_transformed(shape.kind)) and self.is_current(field):
             kept: Trimmed = self.shapes.trimmed(field, klass)
             gap: float = value - kept.mean
             is_far: cython.bint = gap * gap * kept.weight > FAR * FAR * kept.squares
@@ -101,7 +104,7 @@ class Views:
 
     def switch(self, field: Index) -> None:
         view: Doubles = self.grid.data + field * WIDTH
-        view[IS_LOGGED], view[WAITED] = self.shapes.at(field).kind == LOG_NORMAL, 0
+        view[TRANSFORM], view[WAITED] = self._wanted(field), 0
 
     def absorb(
         self, other: "Views", class_slots: Any, field_slots: Any, factor: float
@@ -111,10 +114,10 @@ class Views:
         field: Index
         theirs: Index
         for theirs, field in enumerate(field_slots.tolist()):
-            if self.is_logged(field) != other.is_logged(theirs) and other._weight(theirs) > 0:
+            if self.transform(field) != other.transform(theirs) and other._weight(theirs) > 0:
                 if self._weight(field) > 0:
                     clashes.append(field)
-                self.grid.data[field * WIDTH + IS_LOGGED] = other.is_logged(theirs)
+                self.grid.data[field * WIDTH + TRANSFORM] = other.transform(theirs)
         self.taken.absorb(other.taken, class_slots, field_slots, factor)
         return clashes
 
@@ -124,6 +127,10 @@ class Views:
     def restore(self, stored: Any) -> None:
         self.grid.assign(checked(stored["fields"], (self.grid.rows, WIDTH)))
         self.taken.restore(stored["taken"])
+
+    def _wanted(self, field: Index) -> float:
+        kind: Index = self.shapes.at(field).kind
+        return LOGGED if kind == LOG_NORMAL else ROOTED if kind == ROOT_NORMAL else PLAIN
 
     def _weight(self, field: Index) -> float:
         weight: float = 0.0

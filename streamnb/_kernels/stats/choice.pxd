@@ -6,10 +6,11 @@ from streamnb._kernels.stats.guards cimport *
 from streamnb._kernels.stats.histograms cimport Histograms
 from streamnb._kernels.stats.layouts cimport *
 from streamnb._kernels.stats.moments cimport MEAN, MOMENT_SIZE, SQUARES, WEIGHT, Moments
-from streamnb._kernels.stats.studies cimport count_signs, only_size, trim
+from streamnb._kernels.stats.studies cimport count_signs, only_size, trim, trimmed_for
 from streamnb._kernels.stats.trimming cimport PART_SIZE
 
 cdef double normal_reach(double log_count) noexcept
+cdef bint is_skewed(Doubles moment, double low, double high, Guard guard) noexcept
 cdef bint is_ordinary(Doubles moment, double low, double high, double reach, Guard guard) noexcept
 cdef bint is_widened(Study study, Doubles moment, double unit) noexcept
 
@@ -34,6 +35,8 @@ cdef class Chooser:
     cdef bint _is_sparse(self, double zeros, double total) noexcept
     cdef bint _is_two_valued(self, double total) noexcept
     cdef Index _study(self, double total) except -1
+    cdef Index _best_kind(self, double known, bint is_dense) noexcept
+    cdef bint _is_ahead(self, double lead, double weight) noexcept
     cdef bint _has_enough(self, double known, double total) noexcept
     cdef double _only_size(self) noexcept
     cdef Index _find_zones(self, Index kind) noexcept

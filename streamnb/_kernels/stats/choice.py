@@ -1,4 +1,4 @@
-"""Which distribution suits a field's numbers: a normal, a flag's two values, or a log-normal.
+"""Which distribution suits a field's numbers: a normal, a flag, or a normal of their logs or roots.
 
 The choice depends on the statistics alone, so it is the same in whatever order they came. It comes
 with guards, which say what the field may learn before the choice could come out otherwise.
@@ -33,14 +33,16 @@ if not cython.compiled:
         NEGATIVE,
         NORMAL,
         POSITIVE,
+        ROOT_NORMAL,
         STUDY_SIZE,
         TRIMMED,
         ZERO,
         Shape,
         Study,
+        Trimmed,
     )
     from streamnb._kernels.stats.moments import MEAN, MOMENT_SIZE, SQUARES, WEIGHT, Moments
-    from streamnb._kernels.stats.studies import count_signs, only_size, trim
+    from streamnb._kernels.stats.studies import count_signs, only_size, trim, trimmed_for
     from streamnb._kernels.stats.trimming import PART_SIZE
 
 # Thresholds on weights lie just off round values, so that no sum of weights ties with them.
@@ -54,7 +56,9 @@ _WILD_SHARE = cython.declare(cython.double, 0.0043)  # of all events; rounded up
 _ROUGH = cython.declare(cython.double, 0.6)  # of the unit of weight; likewise
 # In nats an event, as a log-normal of skew 1.5 gains.
 _WORTH_LOGS = cython.declare(cython.double, 0.15)
+_WORTH_ROOTS = cython.declare(cython.double, 0.025)  # as a gamma of skew 0.55 gains
 _GAIN_BY_INFLUENCE = cython.declare(cython.double, 3.0)  # the most that the gain moves, in nats
+_ALIKE = cython.declare(cython.double, 0.33)  # of that, between roots and logs, which move together
 # A field that is only partly in the histograms keeps its normals until they hold so many events,
 # and so many of each class.
 _ENOUGH_ANEW = cython.declare(cython.double, 99.87)
@@ -62,6 +66,8 @@ _ENOUGH_OF_CLASS = cython.declare(cython.double, 9.87)
 # Values of one sign are skewed if their variance is this share of their squared mean. A uniform
 # distribution has a third.
 _SKEWED = cython.declare(cython.double, 0.5013)
+# So are those that reach this many times their mean. Values that are symmetric stay under two.
+_LONG_TAIL = cython.declare(cython.double, 2.487)
 _TRACE = cython.declare(cython.double, 1e-9)  # of a weight: no more than rounding
 
 
@@ -70,14 +76,20 @@ def normal_reach(log_count: float) -> float:
     return 14 + 1.4 * log_count
 
 
+def is_skewed(moment: Doubles, low: float, high: float, guard: Guard) -> cython.bint:
+    """Whether the values are of one sign, and may be amounts with a tail."""
+    return (low >= 0 or high <= 0) and (
+        exceeds(moment[SQUARES], _SKEWED * moment[WEIGHT] * moment[MEAN] * moment[MEAN], guard)
+        or exceeds(max(high, -low), _LONG_TAIL * fabs(moment[MEAN]), guard)
+    )
+
+
 def is_ordinary(
     moment: Doubles, low: float, high: float, reach: float, guard: Guard
 ) -> cython.bint:
     """A quick test that a normal will do. Most fields pass it, and need no study."""
     gap: float = max(high - moment[MEAN], moment[MEAN] - low)
-    if (low >= 0 or high <= 0) and exceeds(
-        moment[SQUARES], _SKEWED * moment[WEIGHT] * moment[MEAN] * moment[MEAN], guard
-    ):
+    if is_skewed(moment, low, high, guard):
         return False
     return not exceeds(gap * gap * moment[WEIGHT], reach * moment[SQUARES], guard)
 
@@ -224,21 +236,40 @@ class Chooser:
         shape.spare = min(shape.spare, max((1 - _TRACE) * budget / _WILD_SHARE - known, 0.0))
         budget += 1e-6 * rough_unit  # so that it shows a change in either
         is_dense: cython.bint = not self._is_sparse(zeros, known)
-        gain: float = 0.0
         for klass in range(self.classes):
             study, histogram = self.own + klass, self.histograms + klass
             trim(study, histogram, self.pool, budget, rough_unit, is_dense, self.parts.data)
-            gain += study.gain
         on: float = self._only_size() if zeros > 0 else NAN
         if not isnan(on):
             shape.off, shape.on, shape.low, shape.high = 0.0, on, -0.5 * on, 1.5 * on
             shape.zones = 1 << ZERO | 1 << POSITIVE
             return FLAG
-        if not is_dense:
-            return self._find_zones(LOG_NORMAL)
-        lead: float = gain - _WORTH_LOGS * known - _DOUBT * self.unit
-        self.guard.slack = min(self.guard.slack, fabs(lead) / (_GAIN_BY_INFLUENCE * known))
-        return self._find_zones(LOG_NORMAL if lead > 0 else TRIMMED)
+        return self._find_zones(self._best_kind(known, is_dense))
+
+    def _best_kind(self, known: float, is_dense: cython.bint) -> Index:
+        """The likeliest, but plain values unless they are mostly zeros or clearly fit worse."""
+        log_gain: float = -_DOUBT * self.unit
+        root_gain: float = -_DOUBT * self.unit
+        root_lead: float = 0.0
+        sized: float = 0.0
+        klass: Index
+        for klass in range(self.classes):
+            study: Study = self.own + klass
+            log_gain += study.log_gain
+            root_gain += study.root_gain
+            root_lead += study.root_lead
+            sized += study.positives + study.negatives
+        if is_dense and not self._is_ahead(log_gain - _WORTH_LOGS * known, known):
+            is_worth: cython.bint = self._is_ahead(root_gain - _WORTH_ROOTS * sized, known)
+            return ROOT_NORMAL if is_worth else TRIMMED
+        is_likelier: cython.bint = self._is_ahead(root_lead - _TRACE * sized, _ALIKE * sized)
+        return ROOT_NORMAL if is_likelier else LOG_NORMAL
+
+    def _is_ahead(self, lead: float, weight: float) -> cython.bint:
+        """Whether a lead in nats, over this weight of values, is positive. It lowers the slack."""
+        if weight > 0:
+            self.guard.slack = min(self.guard.slack, fabs(lead) / (_GAIN_BY_INFLUENCE * weight))
+        return lead > 0
 
     def _has_enough(self, known: float, total: float) -> cython.bint:
         klass: Index
@@ -267,15 +298,15 @@ class Chooser:
         klass: Index
         for klass in range(self.classes):
             study: Study = self.own + klass
+            kept: Trimmed = trimmed_for(study, kind)
+            zones |= (kept.below > 0) << BELOW | (kept.above > 0) << ABOVE
             if kind == TRIMMED:
-                zones |= (study.values.below > 0) << BELOW | (study.values.above > 0) << ABOVE
                 has_widened |= is_widened(study, self.moments + klass * MOMENT_SIZE, self.unit)
             else:
-                zones |= (study.logs.below > 0) << BELOW | (study.logs.above > 0) << ABOVE
                 zones |= (study.negatives > 0) << NEGATIVE | (study.positives > 0) << POSITIVE
                 zones |= (study.zeros > 0) << ZERO
         self.shape.zones = zones
-        return kind if kind == LOG_NORMAL or zones or has_widened else NORMAL
+        return kind if kind != TRIMMED or zones or has_widened else NORMAL
 
     def _set_guard(self, klass: Index, guard: Guard) -> None:
         moment: Doubles = self.moments + klass * MOMENT_SIZE
@@ -291,7 +322,8 @@ class Chooser:
             # A first value of another sign would change the zones, and the test of skew.
             guard.low = max(guard.low, 0.0) if histogram.low >= 0 else guard.low
             guard.high = min(guard.high, 0.0) if histogram.high <= 0 else guard.high
-            guard.slack = min(guard.slack, study.logs.guard.slack, self.guard.slack)
+            guard.slack = min(guard.slack, self.guard.slack)
+            guard.slack = min(guard.slack, study.logs.guard.slack, study.roots.guard.slack)
         elif self.shape.kind == FLAG:
             guard.low, guard.high, guard.by_squares = self.shape.off, self.shape.on, 0.0
         else:  # a field that keeps rising, as a clock does, may pass its extreme by a little

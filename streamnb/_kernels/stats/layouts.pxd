@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t
 from streamnb._kernels.stats.guards cimport GuardFields
 
-# A class's values, or their logarithms, without those that are far from the rest. It starts as a
+# A class's values, logarithms or roots, without those that are far from the rest. It starts as a
 # moment does.
 cdef struct TrimmedFields:
     double weight
@@ -26,17 +26,20 @@ cdef enum:
 cdef struct StudyFields:
     TrimmedFields values
     TrimmedFields logs
+    TrimmedFields roots
     double weight
     double zeros
     double positives
     double negatives
-    double gain  # in nats: how much better a log-normal fits than a normal
+    double log_gain  # in nats: how much better a normal fits the logarithms than the values
+    double root_gain  # likewise for the roots
+    double root_lead  # and how much better it fits the roots than the logarithms
     int64_t takes_zeros  # whether the guards let another zero pass
 ctypedef StudyFields* Study
 
 # How a field's numbers are scored.
 cdef enum:
-    NORMAL, TRIMMED, LOG_NORMAL, FLAG, WORD, COUNTER
+    NORMAL, TRIMMED, LOG_NORMAL, ROOT_NORMAL, FLAG, WORD, COUNTER
 
 # Where a number lies. A flag's two values count as ZERO and POSITIVE.
 cdef enum:
@@ -57,12 +60,12 @@ cdef struct ShapeFields:
     int64_t has_zeros  # whether 0 is a zone of its own, and so has a share in `Shapes.zeros`
     int64_t is_studied  # whether the choice rests on its studies
     int64_t row  # of its studies, plus one
-    double low  # a value, or a logarithm, past these fences is wild
+    double low  # a value, logarithm or root past these fences is wild
     double high
     double off  # a flag's two values
     double on
 ctypedef ShapeFields* Shape
 
 cdef enum:
-    STUDY_SIZE = 36  # in doubles, so that a Grid can own them
+    STUDY_SIZE = 53  # in doubles, so that a Grid can own them
     SHAPE_SIZE = 14

@@ -20,11 +20,14 @@ class Trimmed:
 class Study:
     values: Trimmed
     logs: Trimmed
+    roots: Trimmed
     weight: float
     zeros: float
     positives: float
     negatives: float
-    gain: float
+    log_gain: float
+    root_gain: float
+    root_lead: float
     takes_zeros: bool
     def __add__(self, offset: int) -> Self: ...
 
@@ -53,6 +56,7 @@ FROM_BULK: int
 NORMAL: int
 TRIMMED: int
 LOG_NORMAL: int
+ROOT_NORMAL: int
 FLAG: int
 WORD: int
 COUNTER: int

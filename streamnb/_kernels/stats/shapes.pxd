@@ -6,10 +6,11 @@ from streamnb._kernels.stats.choice cimport Chooser, is_widened
 from streamnb._kernels.stats.guards cimport *
 from streamnb._kernels.stats.histograms cimport Histograms
 from streamnb._kernels.stats.layouts cimport *
+from streamnb._kernels.stats.transforms cimport *
 from streamnb._kernels.stats.likelihoods cimport BY_PRODUCT, HEADER, Likelihoods
 from streamnb._kernels.stats.moments cimport MEAN, MOMENT_SIZE, SQUARES, WEIGHT, Moments
 from streamnb._kernels.stats.normals cimport CENTRE, HALF_PRECISION, NORMAL_SIZE, fit_spreads
-from streamnb._kernels.stats.studies cimport follow
+from streamnb._kernels.stats.studies cimport follow, trimmed_for
 from streamnb._kernels.stats.trimming cimport FAR
 from streamnb._kernels.stats.zones cimport place, wild_shares
 from streamnb._kernels.values.event cimport NUMBER, Event

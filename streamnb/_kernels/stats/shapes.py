@@ -14,14 +14,12 @@ if not cython.compiled:
         BELOW,
         COUNTER,
         FLAG,
-        LOG_NORMAL,
         MANY_LEARNERS,
         NEGATIVE,
         NO_LEARNER,
         NORMAL,
         POSITIVE,
         SHAPE_SIZE,
-        TRIMMED,
         WORD,
         ZERO,
         ZONES,
@@ -37,7 +35,8 @@ if not cython.compiled:
         NORMAL_SIZE,
         fit_spreads,
     )
-    from streamnb._kernels.stats.studies import follow
+    from streamnb._kernels.stats.studies import follow, trimmed_for
+    from streamnb._kernels.stats.transforms import fourth_root, is_transformed
     from streamnb._kernels.stats.trimming import FAR
     from streamnb._kernels.stats.zones import place, wild_shares
     from streamnb._kernels.values.event import NUMBER, Event
@@ -73,11 +72,8 @@ class Shapes:
         return self._moments(field)
 
     def trimmed(self, field: Index, klass: Index) -> Trimmed:
-        """What a class leaves out and, if any, keeps, in a field that is TRIMMED or LOG_NORMAL."""
-        study: Study = self._studies(self.at(field)) + klass
-        if self.at(field).kind == TRIMMED:
-            return cython.address(study.values)  # type: ignore[return-value]
-        return cython.address(study.logs)  # type: ignore[return-value]
+        """What a class leaves out and, if any, keeps, in a field that is TRIMMED or transformed."""
+        return trimmed_for(self._studies(self.at(field)) + klass, self.at(field).kind)
 
     def reserve(self, fields: Index, classes: Index) -> None:
         if classes != self.classes:
@@ -108,9 +104,12 @@ class Shapes:
             if shape.is_studied:
                 study: Study = self._studies(shape) + klass
                 logs: Guard = cython.address(study.logs.guard)  # type: ignore[assignment]
+                roots: Guard = cython.address(study.roots.guard)  # type: ignore[assignment]
                 if value:
+                    root: float = fourth_root(value)
                     value = quick_log2(value)
-                    cost = max(cost, influence(logs, value))
+                    cost = max(cost, influence(logs, value), influence(roots, root))
+                    passes &= (roots.low <= root) & (root <= roots.high)
                     passes &= (logs.low <= value) & (value <= logs.high)
                 else:
                     passes &= study.takes_zeros
@@ -241,7 +240,7 @@ class Shapes:
         shape: Shape = self.at(field)
         pool: Bucket = cython.cast(Bucket, self.histograms.pool.data)
         studies, histograms = self._studies(shape), self._histograms(field)
-        has_moved: cython.bint = shape.kind != LOG_NORMAL
+        has_moved: cython.bint = not is_transformed(shape.kind)
         klass: Index
         for klass in range(first, stop):
             has_moved |= follow(studies + klass, histograms + klass, pool, shape.kind)
@@ -255,8 +254,8 @@ class Shapes:
             study: Study = self._studies(shape) + klass
             kept: Doubles = self.moments_of(field) + klass * MOMENT_SIZE
             whole: Doubles = self._moments(field) + klass * MOMENT_SIZE
-            if shape.kind == LOG_NORMAL:
-                memcpy(kept, cython.address(study.logs), MOMENT_SIZE * 8)
+            if is_transformed(shape.kind):
+                memcpy(kept, trimmed_for(study, shape.kind), MOMENT_SIZE * 8)
             elif shape.kind == FLAG:
                 kept[WEIGHT] = study.zeros + study.logs.weight
                 kept[MEAN] = shape.on * study.logs.weight / max(kept[WEIGHT], 1e-300)

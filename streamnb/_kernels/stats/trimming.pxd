@@ -4,6 +4,7 @@ from streamnb._kernels.base.limits cimport LARGEST_NUMBER
 from streamnb._kernels.stats.buckets cimport *
 from streamnb._kernels.stats.guards cimport *
 from streamnb._kernels.stats.layouts cimport *
+from streamnb._kernels.stats.transforms cimport *
 from streamnb._kernels.stats.moments cimport MEAN, SQUARES, WEIGHT
 
 cdef enum:
@@ -15,10 +16,13 @@ cdef void trim_values(
     Trimmed out, Histogram histogram, Bucket buckets, double unit, Doubles parts
 ) noexcept
 cdef void sum_values(Trimmed out, Histogram histogram, Bucket buckets) noexcept
-cdef void trim_logs(Trimmed out, Bucket buckets, Index size, double unit, Doubles parts) noexcept
-cdef void sum_logs(Trimmed out, Bucket buckets, Index size) noexcept
+cdef void trim_sizes(
+    Trimmed out, Index kind, Bucket buckets, Index size, double unit, Doubles parts
+) noexcept
+cdef void sum_sizes(Trimmed out, Index kind, Bucket buckets, Index size) noexcept
 cdef inline Guard _guard_of(Trimmed trimmed) noexcept
 cdef inline void _read(Bucket bucket, Doubles part) noexcept
+cdef inline void _read_sizes(Bucket bucket, Index kind, Doubles part) noexcept
 cdef inline void _read_logs(Bucket bucket, Doubles part) noexcept
 cdef inline void _take_sums(Trimmed out, double origin, double weight, double total, double squares) noexcept
 cdef inline Index _first_negative(Bucket buckets, Index size) noexcept

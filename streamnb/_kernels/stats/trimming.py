@@ -26,12 +26,14 @@ if not cython.compiled:
     from streamnb._kernels.stats.guards import MOST_SLACK, Guard, centre_guard, exceeds
     from streamnb._kernels.stats.layouts import (
         FROM_BULK,
+        LOG_NORMAL,
         WITHOUT_HIGH,
         WITHOUT_LOW,
         Trimmed,
         TrimmedFields,
     )
     from streamnb._kernels.stats.moments import MEAN, SQUARES, WEIGHT
+    from streamnb._kernels.stats.transforms import fourth_root, transformed
 
     FAR = 8  # standard deviations. Nearer values, in 0.2% of rows, add an eighth to a variance
     FIRST, PART_SIZE = 3, 4
@@ -113,8 +115,10 @@ def sum_values(out: Trimmed, histogram: Histogram, buckets: Bucket) -> None:
         _drop(out, histogram.low, histogram.low_weight)
 
 
-def trim_logs(out: Trimmed, buckets: Bucket, size: Index, unit: float, parts: Doubles) -> None:
-    """The same for the binary logarithms of the sizes, zeros apart."""
+def trim_sizes(
+    out: Trimmed, kind: Index, buckets: Bucket, size: Index, unit: float, parts: Doubles
+) -> None:
+    """The same for the logarithms or the roots of the sizes, zeros apart."""
     split: Index = _first_negative(buckets, size)
     positive: Index = stored_key(buckets) == 0
     negative: Index = split
@@ -127,17 +131,17 @@ def trim_logs(out: Trimmed, buckets: Bucket, size: Index, unit: float, parts: Do
             bucket = buckets + negative
             negative += 1
         if bucket.weight > 0:
-            _read_logs(bucket, parts + count * PART_SIZE)
+            _read_sizes(bucket, kind, parts + count * PART_SIZE)
             count += 1
     _trim(out, parts, count, unit)
-    sum_logs(out, buckets, size)
+    sum_sizes(out, kind, buckets, size)
     guard: Guard = _guard_of(out)
-    guard.low = quick_log2(guard.low) if guard.low > 0 else -INFINITY
-    guard.high = nextafter(quick_log2(guard.high), -INFINITY)
+    guard.low = transformed(kind, guard.low) if guard.low > 0 else -INFINITY
+    guard.high = nextafter(transformed(kind, guard.high), -INFINITY)
     _keep_near(guard)
 
 
-def sum_logs(out: Trimmed, buckets: Bucket, size: Index) -> None:
+def sum_sizes(out: Trimmed, kind: Index, buckets: Bucket, size: Index) -> None:
     out.below = out.above = 0.0
     origin: float = 0.0
     sums = cython.declare(Lanes)
@@ -151,9 +155,8 @@ def sum_logs(out: Trimmed, buckets: Bucket, size: Index) -> None:
         elif fabs(bucket.first) > out.last:
             out.above += bucket.weight
         elif bucket.weight > 0:
-            if not sums[WEIGHT]:
-                origin = quick_log2(bucket.first)
-            _read_logs(bucket, part)
+            _read_sizes(bucket, kind, part)
+            origin = origin if sums[WEIGHT] else part[MEAN]
             _add_part(sums, part, origin, 1.0)
     _take_sums(out, origin, sums[WEIGHT], sums[MEAN], sums[SQUARES])
 
@@ -166,6 +169,17 @@ def _read(bucket: Bucket, part: Doubles) -> None:
     shift: float = max(min(bucket.sum / bucket.weight, LARGEST_NUMBER), -LARGEST_NUMBER)
     part[WEIGHT], part[MEAN], part[FIRST] = bucket.weight, bucket.first + shift, bucket.first
     part[SQUARES] = max(bucket.squares - bucket.sum * shift, 0.0)
+
+
+def _read_sizes(bucket: Bucket, kind: Index, part: Doubles) -> None:
+    if kind == LOG_NORMAL:
+        _read_logs(bucket, part)
+        return
+    _read(bucket, part)  # within a bucket, the root is taken as a parabola about the mean
+    root: float = fourth_root(part[MEAN])
+    spread: float = min(part[SQUARES] / max(part[WEIGHT] * part[MEAN] * part[MEAN], 1e-300), 1.0)
+    part[MEAN], part[FIRST] = root * (1 - 3 * spread / 32), fabs(bucket.first)
+    part[SQUARES] = part[WEIGHT] * spread * root * root / 16
 
 
 def _read_logs(bucket: Bucket, part: Doubles) -> None:

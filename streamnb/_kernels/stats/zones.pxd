@@ -1,6 +1,6 @@
 from streamnb._kernels.base.c cimport *
-from streamnb._kernels.stats.buckets cimport quick_log2
 from streamnb._kernels.stats.layouts cimport *
+from streamnb._kernels.stats.transforms cimport *
 from streamnb._kernels.stats.moments cimport MOMENT_SIZE, WEIGHT
 from streamnb._kernels.stats.normals cimport CENTRE, HALF_PRECISION, LOG_HEIGHT, NORMAL_SIZE
 

@@ -4,7 +4,6 @@ import cython
 
 if not cython.compiled:
     from streamnb._kernels.base.c import NAN, Doubles, Index, Vectorised, isnan
-    from streamnb._kernels.stats.buckets import quick_log2
     from streamnb._kernels.stats.layouts import (
         ABOVE,
         BELOW,
@@ -12,6 +11,7 @@ if not cython.compiled:
         LOG_NORMAL,
         NEGATIVE,
         POSITIVE,
+        ROOT_NORMAL,
         TRIMMED,
         ZERO,
         ZONES,
@@ -20,6 +20,7 @@ if not cython.compiled:
     )
     from streamnb._kernels.stats.moments import MOMENT_SIZE, WEIGHT
     from streamnb._kernels.stats.normals import CENTRE, HALF_PRECISION, LOG_HEIGHT, NORMAL_SIZE
+    from streamnb._kernels.stats.transforms import is_transformed, transformed
 
     NO_ZONE = -1
 
@@ -43,7 +44,7 @@ def zone_of(shape: Shape, value: float) -> Index:
 
 
 def shaped(shape: Shape, value: float) -> float:
-    """What the field's normals take, the value or its logarithm; NaN where its zone says all."""
+    """What the field's normals take, the value or its transform; NaN where its zone says all."""
     return _shaped(shape, shape.kind, value)
 
 
@@ -77,28 +78,30 @@ def add_shaped_column(
 
 
 def _zone(shape: Shape, kind: Index, value: float) -> float:
-    point: float = quick_log2(value) if kind == LOG_NORMAL else value
+    point: float = transformed(kind, value) if is_transformed(kind) else value
     zone: float = POSITIVE
-    if kind == LOG_NORMAL:
+    if is_transformed(kind):
         zone = NEGATIVE if value < 0 else zone
     elif kind != TRIMMED:
         zone = zone if value - shape.off > shape.on - value else ZERO
     zone = BELOW if point < shape.low else zone
     zone = ABOVE if point > shape.high else zone
-    if kind == LOG_NORMAL:
+    if is_transformed(kind):
         zone = ZERO if value == 0 else zone
     return NO_ZONE if isnan(value) else zone
 
 
 def _shaped(shape: Shape, kind: Index, value: float) -> float:
-    if kind not in (TRIMMED, LOG_NORMAL):
+    if kind != TRIMMED and not is_transformed(kind):
         return NAN
     point: float = value
-    if kind == LOG_NORMAL:
+    if is_transformed(kind):
         # The size of a number says nothing if its sign has never been seen.
         positive: float = 1.0 if shape.zones & 1 << POSITIVE else NAN
         negative: float = 1.0 if shape.zones & 1 << NEGATIVE else NAN
-        point = quick_log2(value) * (positive if value > 0 else negative if value < 0 else NAN)
+        point = transformed(kind, value) * (
+            positive if value > 0 else negative if value < 0 else NAN
+        )
     point = NAN if point < shape.low else point
     return NAN if point > shape.high else point
 
@@ -110,6 +113,8 @@ def _place_all(
         _place_as(shape, TRIMMED, values, count, zones, points)
     elif shape.kind == LOG_NORMAL:
         _place_as(shape, LOG_NORMAL, values, count, zones, points)
+    elif shape.kind == ROOT_NORMAL:
+        _place_as(shape, ROOT_NORMAL, values, count, zones, points)
     else:
         _place_as(shape, FLAG, values, count, zones, points)
 

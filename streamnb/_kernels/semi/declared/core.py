@@ -277,8 +277,8 @@ class DeclaredCore(DependentCore):
         for family, their_family in zip(ours, their_families, strict=False):
             family.absorb(their_family, class_slots, factor)
 
-    def logged(self) -> list[Any]:
-        return []
+    def transforms(self) -> dict[Any, str]:
+        return {}
 
     def refit(self) -> None:
         """Nothing here waits for a refit."""
