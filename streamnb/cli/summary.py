@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from streamnb.scorer import Scorer
 
 SHOWN_CLASSES = 30
+UNCALIBRATED = "With no label to check them by, these estimates trust the model's own confidence."
 
 
 def summary_of(
@@ -40,6 +41,7 @@ def summary_of(
             "features": suspects,
             "message": f"{health.sentence} {health.advice(suspects)}".strip(),
             "events": health.events,
+            "calibrated": scorer.performance.is_calibrated,
             "estimated": values_of(health.estimated, with_bands=True),
             "measured": values_of(health.measured) if health.measured["accuracy"] else None,
         },
@@ -82,7 +84,7 @@ def print_health(health: dict[str, Any]) -> None:
         (
             name,
             rate(estimated[key]),
-            f"+/- {rate(estimated[key + '_band'])}",
+            f"+/- {rate(estimated[key + '_band'])}" if health["calibrated"] else "",
             rate(measured.get(key)),
         )
         for key, name in NAMES.items()
@@ -93,7 +95,7 @@ def print_health(health: dict[str, Any]) -> None:
             [(f"last {counted(health['events'], 'event')}", "estimated", "", "measured"), *rows],
             "<>>>",
         )
-        say(BLIND_SPOT)
+        say(BLIND_SPOT if health["calibrated"] else f"{UNCALIBRATED} {BLIND_SPOT}")
         say()
     say(health["message"])
 

@@ -128,7 +128,7 @@ def _performance(scorer: Scorer) -> dict[str, Any]:
         "metric_names": NAMES,
         "blind_spot": BLIND_SPOT,
         "reference": figures_of(reference, performance.view) if has_labels else None,
-        "is_calibrated": has_labels or scorer.metrics.labelled > 0,
+        "is_calibrated": performance.is_calibrated,
     }
 
 

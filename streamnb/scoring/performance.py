@@ -103,6 +103,13 @@ class Performance(PeriodCounter):
         return None if has_none else metrics.positive
 
     @property
+    def is_calibrated(self) -> bool:
+        """Without any label, an estimate only repeats the model's confidence, and has no band."""
+        return self.metrics.labelled > 0 or bool(
+            self.reference is not None and self.reference.any()
+        )
+
+    @property
     def view(self) -> int:
         """Which ROC AUC, precision and recall are shown: the positive class's, or the mean."""
         positive = self.positive

@@ -91,3 +91,12 @@ def test_run_estimates_its_own_model(cli):
     last = summary["periods"][2]
     assert last["estimated"]["accuracy"] == pytest.approx(last["measured"]["accuracy"], abs=0.03)
     assert summary["health"]["features"][:2] == ["risk", "age"]
+
+
+def test_an_estimate_shows_a_band_only_once_some_label_is_behind_it(cli):
+    save("labelled.csv", log(3000))
+    save("bare.csv", unlabelled(log(3000)))
+    assert "+/-" in cli("monitor labelled.csv --probability p1 --target y").out
+    bare = cli("monitor bare.csv --probability p1").out
+    assert "+/-" not in bare
+    assert "trust the model's own confidence" in bare
