@@ -114,8 +114,11 @@ class Staleness:
 
     @property
     def label_lead(self) -> float:
-        """How far ahead of the events to take labels, which are learned only a turn later."""
-        return self._span if self._takes_turns else 0.0
+        """How far ahead of the events to take labels, to make up for their way through the join.
+
+        That takes up to a turn. With a whole turn's lead, the model would know labels too early.
+        """
+        return self._span / 2 if self._takes_turns else 0.0
 
     def limit(self, scored: int) -> float:
         """How many events may go into one transaction, once the group has scored so many."""
