@@ -258,6 +258,7 @@ class Assignment:
             return None
         commit = self._log(changed, out)
 
+        self._not_before = time.monotonic() + (self._settings.commit_interval or 0.0)
         self._writer.begin()
         out.send(self._writer)
         # Stored first: a successor that finds no open transaction in the log then knows that none
@@ -268,7 +269,6 @@ class Assignment:
         self._writer.commit()
 
         self._commit_seconds = seconds = time.monotonic() - started
-        self._not_before = started + (self._settings.commit_interval or 0.0)
         self._slips.note_commit(out, self._replica.scorer)
         self._budget.note(out.size, seconds)
         self._staleness.note_commit(seconds, out.labels, commit)

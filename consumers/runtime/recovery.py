@@ -72,7 +72,7 @@ def restore(
     """The last snapshot and the log after it, or None if the group has no snapshot yet.
 
     With `as_of`, it takes in only what was written by that time. Examples that it can't learn
-    within `learning_seconds` are left for later.
+    within `learning_seconds` are left for later, unless a new model follows them.
     """
     started, tp = time.monotonic(), topics.log
     if not (found := last_snapshot(client, reader, topics, tick, patience)):
@@ -102,6 +102,8 @@ def restore(
                         note_positions(positions, message)
                     if time.monotonic() < deadline:
                         replica.read(offset, key, message)
+                    elif not isinstance(message, Commit):
+                        return restore(client, reader, topics, tick, open_replica)
             except Damaged as error:
                 skip_or_raise(error, skip_damaged)
     if time.monotonic() > started + LONGEST_RESTORE_SECONDS:

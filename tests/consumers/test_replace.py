@@ -6,7 +6,8 @@ from collections import defaultdict
 import pytest
 
 from streamnb import AODE, AdaptiveBayes, NaiveBayes, Scorer
-from streamnb.consumers import Refusal, replace
+from streamnb.consumers import Observer, Refusal, replace
+from streamnb.consumers.runtime import membership
 from streamnb.consumers.state import schema
 from tests.consumers.harness import (
     assert_same_statistics,
@@ -123,6 +124,23 @@ def test_a_field_that_the_group_ignores_stays_ignored(stream, caplog):
         stream.replace(NaiveBayes())
     stream.run(NaiveBayes(kinds={"leak": "ignore"}))
     assert "WARNING" not in caplog.text
+
+
+@only_on(MEMORY)
+def test_a_worker_that_restores_in_haste_does_not_go_back_to_the_old_model(stream, monkeypatch):
+    monkeypatch.setattr(membership, "RESTORE_LEARNING_SECONDS", 0)
+    stream.create(stream.events, 2)
+    stream.send(stream.events, make_events(20))
+    stream.run()
+    stream.replace(AODE())
+    found = []
+
+    class Watcher(Observer):
+        def restored(self, report):
+            found.append(type(report.scorers[0].model))
+
+    stream.run(observers=[Watcher()])
+    assert found == [AODE]
 
 
 @only_on(MEMORY)
