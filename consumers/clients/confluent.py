@@ -262,14 +262,13 @@ class _Reader:
 
 def _headers(messages: list[Any], names: Collection[str]) -> dict[int, dict[str, bytes]]:
     found = {}
-    with suppress(SystemError, UnicodeError):
-        messages = list(filter(Message.headers, messages))  # the quick way past those with none
     for message in messages:
         try:
             if pairs := message.headers():
                 found[message.offset()] = base.headers_named(names, pairs)
         except (SystemError, UnicodeError):
-            continue  # the client gives none of them if one's name isn't UTF-8
+            # The client gives none of them if one's name isn't UTF-8, and crashes if asked again.
+            continue
     return found
 
 

@@ -85,7 +85,8 @@ def ensure(client: Client, topics: Topics, names: list[str]) -> None:
     """Creates these of the group's topics if need be, and notes their shapes and limits."""
     outputs = topics.predictions, topics.alerts, topics.dead_letters
     partitions, replicas, _ = topics.shapes[topics.events]
-    for name in set(names) - client.shapes(names).keys():
+    existing = client.shapes(names)
+    for name in (name for name in names if name not in existing):
         shape = Shape(1 if (name, 0) in (topics.log, topics.snapshots) else partitions, replicas)
         _create(client, name, shape, PLAIN if name in outputs else COMPACTED)
     topics.shapes |= await_topics(client, names)
@@ -101,7 +102,7 @@ def _create(client: Client, topic: str, shape: Shape, config: dict[str, str]) ->
         except Forbidden as error:
             refusal = error
     raise Refusal(
-        f"can't create {topic}: {refusal}; create it yourself, with {shape.partitions} partitions "
+        f"can't create {topic}: {refusal}; create it yourself, with partitions={shape.partitions} "
         f"and cleanup.policy={config['cleanup.policy']}"
     )
 

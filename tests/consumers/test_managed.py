@@ -48,7 +48,7 @@ def managed(request, managed_broker, tmp_path):
 def test_topics_are_created_without_the_settings_that_are_forbidden(managed):
     for name in ("segment.bytes", "segment.ms", "max.message.bytes", "cleanup.policy"):
         (managed.rules / name).touch()
-    with pytest.raises(Refusal, match="create it yourself, with 2 partitions and cleanup"):
+    with pytest.raises(Refusal, match="create it yourself, with partitions=2 and cleanup"):
         managed.run()
     (managed.rules / "cleanup.policy").unlink()
     managed.send(managed.events, events := make_events(50))

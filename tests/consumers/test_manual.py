@@ -21,7 +21,7 @@ GUIDE, RECIPES = ROOT / "docs/guides/kafka.md", ROOT / "docs/operating.md"
 def run(stream):
     """Runs a block with the test's own broker, topics and groups."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    own = {"PATH": path, "XDG_CACHE_HOME": str(stream.folder)}
+    own = {"PATH": path, "XDG_CACHE_HOME": str(stream.folder / "cache")}
     own |= {"STREAMNB_BROKERS": stream.brokers, "STREAMNB_CLIENT": stream.client}
 
     def run(block, *program):
