@@ -18,7 +18,7 @@ from streamnb.consumers.state.schema import Options, Piece
 from streamnb.models.base import BayesClassifier
 from streamnb.scorer import Scorer
 from streamnb.scoring.time import declare_kinds
-from streamnb.storage import codecs
+from streamnb.storage import codecs, model_files
 
 PIECES_A_COMMIT = FIRST_BYTES // PIECE_BYTES  # few enough to commit in time under a quota
 SHOWN_NAMES = 4
@@ -58,12 +58,12 @@ def _checked(model: Any, codec: codecs.Codec | None, group: Replica, options: Op
     if group.state.outputs:
         raise Refusal(f"the group watches {group.state.outputs}: it has no model to replace")
     scoring, target = scoring_in(options), group.state.setup.target
-    if model is None or (not codecs.is_own(model) and not options.has_codec):
+    if model is None or (not model_files.is_own(model) and not options.has_codec):
         raise Refusal(
             f"the group's workers have no `codec`, so they can't open a {type(model).__name__}"
         )
     # A field that the group ignores may give the label away, so its kinds are carried over.
-    kinds = getattr(group.scorer.model, "kinds", None) or group.scorer.kinds or {}
+    kinds = group.scorer.declared_kinds
     scoring["kinds"] = None if isinstance(model, BayesClassifier) else kinds
     if target in getattr(model, "features_", ()):
         raise Refusal(f"{target!r} is the group's target, so it can't be a feature of the model")

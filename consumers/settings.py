@@ -117,7 +117,7 @@ class Settings(Connection, ScoringOptions, RecordOptions):
     accept: Annotated[
         Collection[Change], Flag("Go on despite partitions, lost-input or settings.", "CHANGE")
     ] = ()
-    kinds: Mapping[str, str] | None = None  # how to read some fields, where there is no model
+    kinds: Mapping[str, str] | None = None  # for another library's model, or for none
     codec: "Codec | None" = None  # stores a model that isn't one of streamnb's
     decoder: Decoder | None = None
     registry: Annotated[str | None, Flag("Read Avro, through this schema registry.", "URL")] = (

@@ -155,6 +155,11 @@ class Scorer(ScorerCore):
         self._rank_known_classes(self.class_weights())
 
     @property
+    def declared_kinds(self) -> Mapping[Any, str]:
+        """Our own models hold their kinds; the scorer holds those of any other."""
+        return getattr(self.model, "kinds", None) or self.kinds or {}
+
+    @property
     def model(self) -> Any:
         """After a reset, a model that has no `reset` of its own is replaced by its clone."""
         return self.learner.model
@@ -239,7 +244,7 @@ class Scorer(ScorerCore):
         }
 
     def _dump_model(self, codec: Codec | None) -> dict[str, Any]:
-        if codecs.is_own(self.model):
+        if model_files.is_own(self.model):
             return model_files.model_state(self.model)
         return {
             "type": type(final_estimator(self.model)).__name__,

@@ -22,8 +22,7 @@ class Slips:
 
     def __init__(self, settings: Settings, given: Scorer) -> None:
         self._settings, self._said = settings, set[str]()
-        kinds = getattr(given.model, "kinds", None) or given.kinds or {}
-        self._named = {name: f'the kind "{kind}"' for name, kind in kinds.items()}
+        self._named = {name: f'the kind "{kind}"' for name, kind in given.declared_kinds.items()}
         self._named |= dict.fromkeys(settings.keep, "`keep`")
         self._named |= {getattr(settings, option): f"`{option}`" for option in ("id", "time")}
         self._features = set(map(source_of, getattr(given.model, "features_", ())))

@@ -7,10 +7,11 @@ from streamnb.consumers.errors import Refusal
 from streamnb.consumers.monitoring.slips import Slips
 from streamnb.consumers.settings import Settings
 from streamnb.consumers.state import schema
+from streamnb.consumers.state.replica import refusing_codec_errors
 from streamnb.consumers.state.schema import Setup
 from streamnb.scorer import Scorer
 from streamnb.scoring.learners import model_name
-from streamnb.storage import codecs
+from streamnb.storage import codecs, model_files
 
 _FIXED = "topic", "target", "id"
 # Options that do nothing without another.
@@ -19,10 +20,8 @@ _NEEDS = {"label_wait": "labels_topic", "join_megabytes": "labels_topic"}
 
 def checked_scorer(model: Any, target: str, scoring: dict[str, Any], codec: Any) -> Scorer:
     """A scorer with a copy of the model, unless no group could work with that."""
-    try:
+    with refusing_codec_errors():
         copy = None if model is None else codecs.copy_of(model, codec)
-    except codecs.CodecError as error:
-        raise Refusal(str(error)) from error
     scorer = Scorer(copy, target=target, **scoring)
     for name in scorer.class_weights():
         schema.check_class(name)
@@ -61,7 +60,8 @@ class GivenModel:
         theirs, ours = _describe(stored), _describe(self.scorer)
         if theirs != ours and not self._suits(stored.model):
             # Another library's model may change its own parameters as it learns.
-            is_alike = not codecs.is_own(model) and model_name(model) == model_name(stored.model)
+            is_foreign = not model_files.is_own(model)
+            is_alike = is_foreign and model_name(model) == model_name(stored.model)
             if not (is_replaced or is_alike):
                 self._insist("model", theirs, ours)
             self.slips.warn(
@@ -75,7 +75,7 @@ class GivenModel:
             )
 
     def _suits(self, stored: Any) -> bool:
-        if not (self._any_type and codecs.is_own(stored)):
+        if not (self._any_type and model_files.is_own(stored)):
             return False
         theirs, ours = stored._get_params(), self.scorer.model._get_params()
         return all(ours[name] == theirs[name] for name in ours.keys() & theirs)

@@ -129,6 +129,8 @@ class Snapshots:
 
     def _plan_deletions(self) -> None:
         state, topics = self._replica.state, self._topics
-        self._obsolete = [(topics.log, history.obsolete_messages(state))] * bool(state.obsolete_log)
+        self._obsolete = []
+        if state.obsolete_log:
+            self._obsolete.append((topics.log, history.obsolete_messages(state)))
         if state.obsolete_checkpoints:
             self._obsolete.append((topics.snapshots, history.obsolete_pieces(state)))

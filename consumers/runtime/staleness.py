@@ -91,8 +91,9 @@ class Staleness:
 
     def note_commit(self, seconds: float, labels: Sequence[Any], commit: Commit) -> None:
         self._commit_seconds += (max(seconds, self._least_interval) - self._commit_seconds) / MEMORY
-        if commit.events or _heard(commit).reached != self._own.reached:
-            self._before, self._own = self._own, _heard(commit)
+        heard = _heard(commit)
+        if commit.events or heard.reached != self._own.reached:
+            self._before, self._own = self._own, heard
             span = self._own.reached - self._before.reached
             if self._before.reached and 0 <= span < math.inf and commit.events <= self._turn:
                 self._span += (span - self._span) / MEMORY

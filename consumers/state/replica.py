@@ -3,7 +3,8 @@
 import logging
 import math
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -43,11 +44,17 @@ def _outputs(scoring: Mapping[str, Any]) -> str:
     return " and ".join(f"`{name}` {scoring[name]!r}" for name in names)
 
 
-def packed(scorer: Scorer, codec: Codec | None) -> bytes:
+@contextmanager
+def refusing_codec_errors() -> Iterator[None]:
     try:
-        return container.pack("scorer", scorer.dump(codec))
+        yield
     except CodecError as error:
         raise Refusal(str(error)) from error
+
+
+def packed(scorer: Scorer, codec: Codec | None) -> bytes:
+    with refusing_codec_errors():
+        return container.pack("scorer", scorer.dump(codec))
 
 
 def first_snapshot(scorer: Scorer, setup: Setup, codec: Codec | None = None) -> Snapshot:
@@ -103,10 +110,8 @@ class Replica:
         state = self.state
         self.scorer = blank_scorer(state.setup.target, self._scoring, state.exact_labels)
         dump = container.unpack(stored, "scorer")
-        try:
+        with refusing_codec_errors():
             self.scorer.restore(dump, self._codec)
-        except CodecError as error:
-            raise Refusal(str(error)) from error
         self.classes = Classes(self.scorer, held)
         self._learners: dict[Setup, Scorer] = {}
         self._setup: Setup | None = None

@@ -15,10 +15,6 @@ class CodecError(RuntimeError):
     """No ValueError, which would be taken for damage to the state."""
 
 
-def is_own(model: Any) -> bool:
-    return model_files.model_class(type(model).__name__) is type(model)
-
-
 def encode(model: Any, codec: Codec | None) -> bytes:
     name = type(model).__name__
     if codec is None:
@@ -45,4 +41,6 @@ def decode(data: bytes, codec: Codec | None) -> Any:
 
 def copy_of(model: Any, codec: Codec | None) -> Any:
     """The model as stored state would give it back."""
-    return model_files.copy_of(model) if is_own(model) else decode(encode(model, codec), codec)
+    if model_files.is_own(model):
+        return model_files.copy_of(model)
+    return decode(encode(model, codec), codec)

@@ -98,7 +98,7 @@ def model_state(model: BayesClassifier[Any]) -> dict[str, Any]:
 
 def _settings_of(model: BayesClassifier[Any]) -> dict[str, Any]:
     name = type(model).__name__
-    if model_class(name) is not type(model):
+    if not is_own(model):
         raise TypeError(f"only streamnb's own classifiers can be saved, not a {name}")
     params = {key: packing.pack_setting(value) for key, value in model._get_params().items()}
     return {"type": name, "params": params}
@@ -130,6 +130,10 @@ def _reference_state(model: BayesClassifier[Any], monitor: Any) -> dict[str, Any
 def _read_model(file: IO[bytes]) -> BayesClassifier[Any]:
     """Unlike `loads`, this lets go of the bytes before it builds the model."""
     return model_from(unpack(read(file), "model"))
+
+
+def is_own(model: Any) -> bool:
+    return model_class(type(model).__name__) is type(model)
 
 
 def model_class(name: str) -> type[BayesClassifier[Any]] | None:
